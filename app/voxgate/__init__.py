@@ -1,0 +1,1 @@
+"""The voxgate service, its command line and its web console."""

@@ -1,0 +1,1 @@
+"""The recognition maths: arrays in, arrays out."""
