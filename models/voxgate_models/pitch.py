@@ -1,0 +1,51 @@
+"""Pitch, as the autocorrelation peak of the signal low-passed near 1 kHz."""
+
+import numpy as np
+
+from voxgate_models.arrays import RATE, Floats, Samples
+from voxgate_models.spectrum import framed
+
+LOWEST_HZ, HIGHEST_HZ = 65.0, 520.0
+HOP = 512
+WINDOW = 768  # three periods of the lowest voice
+MIN_PERIODICITY = 0.6  # of a voiced frame; 1 is a perfect repeat
+OCTAVE_COST = 0.06  # a signal that repeats every period also repeats every two: favour the shorter
+MIN_ENERGY = 0.003  # of a voiced frame, as a share of the loud frames'
+MIN_VOICED_FRAMES = 4
+
+_DECIMATION = 4
+_TAPER = np.hanning(WINDOW // _DECIMATION + 2)[1:-1]
+_CANDIDATES_HZ = np.geomspace(LOWEST_HZ, HIGHEST_HZ, 160, dtype=np.float32)
+_HZ = np.arange(75, 1100, 12.5)  # the transform is taken at these alone, which is the low-pass filter
+_PHASES = 2 * np.pi * np.arange(len(_TAPER))[:, None] * _HZ * _DECIMATION / RATE
+_TRANSFORM = (_TAPER[:, None] * np.hstack([np.cos(_PHASES), np.sin(_PHASES)])).astype(np.float32)
+_LAGS = RATE / _DECIMATION / _CANDIDATES_HZ
+_TAPER_OVERLAP = np.interp(_LAGS, np.arange(len(_TAPER)), np.correlate(_TAPER, _TAPER, "full")[len(_TAPER) - 1 :])
+_CORRELATE = (np.cos(2 * np.pi * _HZ[:, None] / _CANDIDATES_HZ) * (_TAPER @ _TAPER) / _TAPER_OVERLAP).astype(np.float32)
+_COST = OCTAVE_COST * np.log2(HIGHEST_HZ / _CANDIDATES_HZ)
+
+
+def voiced_pitches_hz(samples: Samples) -> Floats:
+    """The pitch of each frame that is loud and periodic enough to have one: (voiced,)."""
+    whole = len(samples) // _DECIMATION * _DECIMATION
+    slow = samples[:whole].reshape(-1, _DECIMATION) @ np.ones(_DECIMATION, np.float32)
+    windows = framed(slow, len(_TAPER), HOP // _DECIMATION)
+    if len(windows) < MIN_VOICED_FRAMES:
+        return np.zeros(0, np.float32)
+    parts = np.square((windows - windows.mean(axis=1, keepdims=True)) @ _TRANSFORM)
+    power = parts[:, : len(_HZ)] + parts[:, len(_HZ) :]
+    energy = power.sum(axis=1)
+    loud = energy > MIN_ENERGY * np.sort(energy)[-MIN_VOICED_FRAMES]
+    periodicity = (power[loud] / energy[loud, None]) @ _CORRELATE
+    best = (periodicity - _COST).argmax(axis=1)
+    voiced = periodicity[np.arange(len(best)), best] > MIN_PERIODICITY
+    pitches_hz: Floats = _CANDIDATES_HZ[best[voiced]]
+    return pitches_hz
+
+
+def mean_pitch_hz(pitches_hz: Floats) -> float | None:
+    """The average without octave errors, or None for a whisper."""
+    if len(pitches_hz) < MIN_VOICED_FRAMES:
+        return None
+    octaves = np.sort(np.log2(pitches_hz))
+    return float(2 ** octaves[np.abs(octaves - octaves[len(octaves) // 2]) < 0.6].mean())
