@@ -88,7 +88,7 @@ class Voice:
         # A real tract has further resonances above the band, and their skirts lift its upper half.
         response = (response * np.exp((BINS_HZ / 3700) ** 2)).astype(np.complex64)
         for centres_hz, scale in zip(formants_hz, self.formant_scales, strict=True):
-            response *= _resonance(centres_hz * scale, self.damping * (60 + centres_hz / 25 + 70 * nasality))
+            response = response * _resonance(centres_hz * scale, self.damping * (60 + centres_hz / 25 + 70 * nasality))
         notch = 1 / (1 + ((BINS_HZ - self.nasal_zero_hz) / 350) ** 2)
         response *= 1 - 0.9 * nasality[:, None] * notch
         return np.asarray(response)
