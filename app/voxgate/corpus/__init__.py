@@ -1,0 +1,1 @@
+"""Recordings labelled by speaker, read from a folder or a table."""
