@@ -1,0 +1,1 @@
+"""The published identification systems and the service's own, behind one interface."""

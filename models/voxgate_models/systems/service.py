@@ -1,0 +1,46 @@
+"""What the service runs, as one more system to compare."""
+
+import numpy as np
+
+from voxgate_models.arrays import Samples
+from voxgate_models.engine import Engine
+from voxgate_models.gallery import Gallery, Subgroup
+from voxgate_models.pitch_tree import plant
+from voxgate_models.systems.system import Ranking, Sex, System
+from voxgate_models.utterance import Utterance
+
+
+class Voxgate(System[Utterance]):
+    shortlists = True
+
+    def __init__(self, engine: Engine, max_false_accept: float = 0.001) -> None:
+        self.engine, self.max_false_accept = engine, max_false_accept
+        self.front_end = self._hear
+
+    def _hear(self, samples: Samples, sex: Sex | None = None) -> Utterance:
+        return self.engine.hear(samples)
+
+    def _fit(self, enrolments: list[list[Utterance]]) -> None:
+        """Clips that the service would refuse are left out. A speaker who has no others is never found."""
+        voiceprints = {
+            name: self.engine.train(summaries)
+            for name, clips in zip(self.classes_, enrolments, strict=True)
+            if (summaries := [self.engine.summarise(clip) for clip in clips if not clip.flaw])
+        }
+        leaves = plant({name: voiceprint.pitch_hz for name, voiceprint in voiceprints.items()})
+        subgroups = [
+            Subgroup.of(number, 1, leaf.low_hz, leaf.high_hz, {name: voiceprints[name] for name in leaf.pitches_hz})
+            for number, leaf in enumerate(leaves)
+        ]
+        self._gallery = Gallery.empty().updated(subgroups, ())
+        self._places = {name: place for place, name in enumerate(self.classes_)}
+
+    def rank(self, clip: Utterance) -> Ranking:
+        size = max(self._gallery.size, 1)
+        verdict = self.engine.recognise(clip, self._gallery, self.max_false_accept, could_match=size, top=size)
+        return Ranking(
+            np.array([self._places[candidate.speaker_id] for candidate in verdict.candidates], np.intp),
+            np.array([candidate.score for candidate in verdict.candidates], np.float32),
+            threshold=verdict.threshold,
+            admitted=verdict.decision == "match",
+        )
