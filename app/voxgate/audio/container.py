@@ -14,7 +14,7 @@ from voxgate.audio.upload import Upload
 
 RATES_HZ = range(4_000, 384_001)
 CHANNELS = range(1, 17)
-LEAST_PROBE_SCORE = 26  # of 100. FFmpeg gives up to 25 to chance MP3 or AAC frames, which headerless audio is full of
+LEAST_PROBE_SCORE = 5  # of 100. Headerless audio scores 1 when a few of its bytes happen to look like an AAC frame
 
 CONVERT = "Convert it to WAV, FLAC, MP3, Ogg, M4A or WebM."
 

@@ -92,6 +92,7 @@ LOSSY = {
     "flac cut off": Form(lambda x: written(np.append(x, x[:4096]), "FLAC")[:-3000]),
     "mp3": Form(lambda x: encoded(x, "mp3", "libmp3lame", 44100)),
     "mp3 cut off": Form(lambda x: encoded(x, "mp3", "libmp3lame", 44100)[:-333]),
+    "mp3 joined mid-stream": Form(lambda x: encoded(x, "mp3", "libmp3lame", 44100)[333:]),
     "mp3 with cover art": Form(lambda x: encoded(x, "mp3", "libmp3lame", 44100, picture="png")),
     "ogg vorbis": Form(lambda x: written(x, "OGG", "VORBIS", 44100)),
     "ogg opus": Form(lambda x: encoded(x, "ogg", "libopus", 48000, bit_rate=32000)),

@@ -73,8 +73,10 @@ def test_a_mistake_is_refused_with_its_cause(name):
 @pytest.mark.parametrize("level", [1, 0.03, 0.001])
 def test_undeclared_pcm_is_never_taken_for_another_format(level):
     for number in range(10):
-        with pytest.raises(UnsupportedAudio, match="headerless"):
-            decode(pcm16(Voice.numbered(number).say(1) * level).tobytes())
+        pcm = pcm16(Voice.numbered(number).say(1) * level)
+        for data in (pcm.tobytes(), pcm.byteswap().tobytes()):
+            with pytest.raises(UnsupportedAudio, match="headerless"):
+                decode(data)
 
 
 def test_recordings_joined_end_to_end_may_differ_in_rate():
