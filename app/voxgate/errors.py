@@ -1,6 +1,7 @@
 """Errors that a caller can act on. One handler turns each into application/problem+json."""
 
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
 
 
 class Problem(Exception):
@@ -41,3 +42,9 @@ class Unavailable(Problem):
 
 class SetupError(Exception):
     """Something that the operator must put right before the service or a command can run."""
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's validation errors as one line, without the values, which may be secrets."""
+    parts = ((".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in faults)
+    return "; ".join(f"{place}: {message}" if place else message for place, message in parts) + "."

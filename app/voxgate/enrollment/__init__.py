@@ -1,0 +1,1 @@
+"""Adding and removing the clips that a voiceprint is trained on."""

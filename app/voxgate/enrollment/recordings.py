@@ -1,0 +1,74 @@
+"""Uploads made ready to store: all the work on a clip that does not depend on the speaker's other clips."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from voxgate_models.engine import Engine
+from voxgate_models.utterance import Utterance
+from voxgate_models.voiceprint import ClipSummary
+
+from voxgate.audio.lossless import pack
+from voxgate.enrollment.schemas import EnrollmentWarning
+from voxgate.errors import Problem
+from voxgate.gallery.voices import as_stored
+from voxgate_models.arrays import Samples
+
+# Warn of what costs accuracy, and stay quiet about an ordinary room and the odd loud syllable.
+CLIPPED_SHARE = 0.005
+NOISY_SNR_DB = 15.0
+
+
+class NoSpeech(Problem):
+    status, code, title = 422, "no_speech", "No speech was heard"
+
+
+class TooShort(Problem):
+    status, code, title = 422, "too_short", "There is too little speech"
+
+
+class TooNoisy(Problem):
+    status, code, title = 422, "too_noisy", "The speech is too noisy"
+
+
+_FLAWS = {
+    "no_speech": (NoSpeech, "holds no speech by one person. Check the microphone and record again."),
+    "too_short": (TooShort, "holds too little speech. Record a few full sentences."),
+    "too_noisy": (TooNoisy, "is too noisy to enrol. Record somewhere quieter or closer to the microphone."),
+}
+
+
+@dataclass(frozen=True)
+class Recording:
+    label: str
+    digest: str
+    seconds: float
+    packed_audio: bytes
+    summary: ClipSummary
+    warnings: tuple[EnrollmentWarning, ...]
+
+    @classmethod
+    def of(cls, engine: Engine, label: str, samples: Samples) -> "Recording":
+        utterance = engine.hear(samples)
+        if utterance.flaw:
+            problem, advice = _FLAWS[utterance.flaw]
+            raise problem(f"{label} {advice} Nothing was enrolled.")
+        return cls(
+            label=label,
+            digest=hashlib.sha256(samples.tobytes()).hexdigest(),
+            seconds=float(utterance.seconds),
+            packed_audio=pack(samples),
+            summary=as_stored(engine.summarise(utterance)),
+            warnings=tuple(_warnings(label, utterance)),
+        )
+
+
+def _warnings(label: str, utterance: Utterance) -> Iterator[EnrollmentWarning]:
+    if utterance.clipped_share > CLIPPED_SHARE:
+        yield EnrollmentWarning(code="clipping", detail=f"{label} has clipping. Lower the microphone's gain.")
+    if utterance.snr_db < NOISY_SNR_DB:
+        detail = f"{label} has speech only {utterance.snr_db:.0f} dB above the noise. Record somewhere quieter."
+        yield EnrollmentWarning(code="noise", detail=detail)
+    if utterance.band == "narrow":
+        detail = f"{label} has a telephone's narrow band. A recording at 16 kHz or more works better."
+        yield EnrollmentWarning(code="narrow_band", detail=detail)

@@ -1,0 +1,82 @@
+"""Write to the audit trail, in the transaction that does what the event describes."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from voxgate.errors import Unauthorized
+from voxgate.storage.database import Database
+from voxgate.storage.state import State, advance
+from voxgate.storage.tables import events, keys
+
+Kind = Literal[
+    "identify",
+    "verify",
+    "speaker.created",
+    "speaker.updated",
+    "speaker.deleted",
+    "enrollment.added",
+    "enrollment.removed",
+    "key.created",
+    "key.revoked",
+    "models.rebuilt",
+]
+
+
+class Entry(NamedTuple):
+    """What an event says. `detail` must hold nothing that identifies a person: erasure does not look there."""
+
+    kind: Kind
+    speaker_id: str | None = None
+    zone: str | None = None
+    decision: str | None = None
+    reason: str | None = None
+    score: float | None = None
+    threshold: float | None = None
+    detail: dict[str, Any] | None = None
+
+
+_LIVE_KEY = select(keys.c.id).where(keys.c.id == bindparam("by_key"), keys.c.revoked_at.is_(None))
+_INSERT = insert(events).values(key_id=_LIVE_KEY.scalar_subquery()).returning(events.c.id, events.c.key_id)
+
+
+def record(connection: Connection, key_id: str | None, entry: Entry) -> str:
+    """Add an event and return its id. `key_id` is None for what is done on the server itself.
+
+    This is also the last check of the key: one revoked while its request was under way achieves nothing.
+    """
+    values = entry._asdict() | {"by_key": key_id, "created_at": datetime.now(UTC)}
+    event_id, live_key_id = connection.execute(_INSERT, values).one()
+    if live_key_id != key_id:
+        raise Unauthorized("This key has been revoked. Ask an admin for a new one.")
+    return str(event_id)
+
+
+def pseudonymise(connection: Connection, speaker_id: str) -> str:
+    """Replace a person's id in their events with one random token, and return it."""
+    token = f"erased-{secrets.token_hex(8)}"
+    connection.execute(update(events).where(events.c.speaker_id == speaker_id).values(speaker_id=token))
+    return token
+
+
+@dataclass(frozen=True)
+class Change:
+    """A write transaction that has the next revision to itself."""
+
+    connection: Connection
+    state: State
+    key_id: str | None
+
+    def record(self, entry: Entry) -> str:
+        return record(self.connection, self.key_id, entry)
+
+
+@contextmanager
+def changing(database: Database, key_id: str | None = None) -> Iterator[Change]:
+    with database.write() as connection:
+        yield Change(connection, advance(connection), key_id)

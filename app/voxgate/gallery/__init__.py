@@ -1,0 +1,1 @@
+"""Stored voiceprints, their subgroups, and each worker's copy of them."""

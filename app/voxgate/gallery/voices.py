@@ -1,0 +1,102 @@
+"""Stored audio and what the engine derives from it. Every encrypted column is written and read here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+from voxgate_models.voiceprint import ClipSummary, Voiceprint
+
+from voxgate.storage.tables import clips, speakers, summaries, voiceprints
+from voxgate.storage.vault import Vault
+
+# Less speech than this makes a model that cannot turn strangers away, so the speaker is not searched.
+READY_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Clip:
+    id: str
+    position: int
+    digest: str
+    seconds: float
+    summary: ClipSummary
+
+
+def as_stored(summary: ClipSummary) -> ClipSummary:
+    """The summary as it will be read back, so that training now and training later agree."""
+    return ClipSummary.from_bytes(summary.to_bytes())
+
+
+class VoiceStore:
+    """Sees the models of one engine version."""
+
+    def __init__(self, vault: Vault, engine_version: str) -> None:
+        self._vault = vault
+        self.version = engine_version
+        self.voiceprint_of_speaker = (voiceprints.c.speaker_id == speakers.c.id) & (
+            voiceprints.c.engine_version == engine_version
+        )
+        self.summary_of_clip = (summaries.c.clip_id == clips.c.id) & (summaries.c.engine_version == engine_version)
+        sealed = select(speakers.c.id, voiceprints.c.sealed).join(voiceprints, self.voiceprint_of_speaker)
+        self._members = sealed.where(speakers.c.subgroup_id == bindparam("id")).order_by(speakers.c.id)
+        self._ready_speaker = sealed.where(speakers.c.id == bindparam("id"), speakers.c.subgroup_id.is_not(None))
+
+    def members(self, connection: Connection, subgroup_id: int) -> dict[str, Voiceprint]:
+        rows = connection.execute(self._members, {"id": subgroup_id})
+        return {speaker_id: self._voiceprint(speaker_id, sealed) for speaker_id, sealed in rows}
+
+    def ready_voiceprint(self, connection: Connection, speaker_id: str) -> Voiceprint | None:
+        row = connection.execute(self._ready_speaker, {"id": speaker_id}).first()
+        return None if row is None else self._voiceprint(speaker_id, row.sealed)
+
+    def clips_of(self, connection: Connection, speaker_id: str) -> list[Clip]:
+        """The clips that have a summary by this engine, oldest first."""
+        rows = connection.execute(
+            select(clips.c.id, clips.c.position, clips.c.digest, clips.c.seconds, summaries.c.sealed)
+            .join(summaries, self.summary_of_clip)
+            .where(clips.c.speaker_id == speaker_id)
+            .order_by(clips.c.position)
+        )
+        return [Clip(row.id, row.position, row.digest, row.seconds, self._summary(row.id, row.sealed)) for row in rows]
+
+    def packed_audio(self, connection: Connection, speaker_id: str) -> dict[str, bytes]:
+        """Each clip's FLAC by its id, oldest first."""
+        rows = connection.execute(
+            select(clips.c.id, clips.c.sealed).where(clips.c.speaker_id == speaker_id).order_by(clips.c.position)
+        )
+        return {clip_id: self._vault.open(sealed, clips, clip_id) for clip_id, sealed in rows}
+
+    def add_clip(self, connection: Connection, speaker_id: str, clip: Clip, packed_audio: bytes) -> None:
+        row = {"id": clip.id, "position": clip.position, "digest": clip.digest, "seconds": clip.seconds}
+        sealed = self._vault.seal(packed_audio, clips, clip.id)
+        connection.execute(
+            insert(clips), row | {"speaker_id": speaker_id, "created_at": datetime.now(UTC), "sealed": sealed}
+        )
+        self.add_summary(connection, clip.id, clip.summary)
+
+    def add_summary(self, connection: Connection, clip_id: str, summary: ClipSummary) -> None:
+        sealed = self._vault.seal(summary.to_bytes(), summaries, clip_id, self.version)
+        row = {"clip_id": clip_id, "engine_version": self.version, "speech_seconds": float(summary.speech_seconds)}
+        connection.execute(insert(summaries), row | {"sealed": sealed})
+
+    def add_voiceprint(self, connection: Connection, speaker_id: str, voiceprint: Voiceprint) -> None:
+        row = {
+            "speaker_id": speaker_id,
+            "engine_version": self.version,
+            "speech_seconds": float(voiceprint.speech_seconds),
+            "pitch_hz": float(voiceprint.pitch_hz),
+            "sealed": self._vault.seal(voiceprint.to_bytes(), voiceprints, speaker_id, self.version),
+        }
+        connection.execute(insert(voiceprints), row)
+
+    def drop_summaries(self, connection: Connection, clip_ids: Sequence[str]) -> None:
+        connection.execute(
+            delete(summaries).where(summaries.c.clip_id.in_(clip_ids), summaries.c.engine_version == self.version)
+        )
+
+    def _voiceprint(self, speaker_id: str, sealed: bytes) -> Voiceprint:
+        return Voiceprint.from_bytes(self._vault.open(sealed, voiceprints, speaker_id, self.version))
+
+    def _summary(self, clip_id: str, sealed: bytes) -> ClipSummary:
+        return ClipSummary.from_bytes(self._vault.open(sealed, summaries, clip_id, self.version))

@@ -1,0 +1,1 @@
+"""Identify and verify: recognise first, then apply policy."""

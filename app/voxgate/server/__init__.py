@@ -1,0 +1,1 @@
+"""Starting and running the service: set-up, workers and health."""

@@ -1,0 +1,127 @@
+"""Run the service under uvicorn."""
+
+import logging
+import logging.config
+import os
+import shlex
+import socket
+import ssl
+import sys
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from voxgate.errors import SetupError
+from voxgate.server.setup import prepare
+from voxgate.settings import Settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+log = logging.getLogger(__name__)
+
+BACKLOG = 2048
+GRACEFUL_STOP_SECONDS = 15
+# A worker that is loading a large gallery on a busy machine is slow to answer its supervisor, but not hung.
+WORKER_PING_SECONDS = 60
+BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def serve(settings: Settings) -> None:
+    # Read when NumPy is imported. The matrices are small and there is a worker a core, so more threads only contend.
+    os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
+    logging.config.dictConfig(_logging(settings))
+    _check_tls(settings)
+    _check_models(settings)
+    with _bind(settings) as listener:
+        settings, new_admin_key = prepare(settings)
+        listener.listen(BACKLOG)  # from now on a request waits for a worker, so the greeting's curl line works at once
+        _greet(settings, new_admin_key)
+        config = uvicorn.Config(
+            partial(_worker_app, settings),
+            factory=True,
+            lifespan="on",
+            workers=settings.workers,
+            ws="none",
+            backlog=BACKLOG,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            log_config=_logging(settings),
+            access_log=False,  # paths hold speaker ids, which erasure could not take back
+            server_header=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=GRACEFUL_STOP_SECONDS,
+            timeout_worker_healthcheck=WORKER_PING_SECONDS,
+        )
+        if settings.workers == 1:
+            uvicorn.Server(config).run([listener])
+        else:
+            supervisor = Multiprocess(config, sockets=[listener])
+            supervisor.run()
+            if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
+                raise SetupError("A worker could not start. The log above has the cause.")
+
+
+def _worker_app(settings: Settings) -> "FastAPI":
+    from voxgate.app import create_app  # not in the supervisor, which needs no NumPy
+
+    return create_app(settings)
+
+
+def _check_models(settings: Settings) -> None:
+    """A model that cannot be loaded stops the start with one message, and one that needs downloading is got once."""
+    if settings.neural_model or settings.background_model or settings.calibration:
+        from voxgate.engine import build_engine
+
+        build_engine(settings)
+
+
+def _check_tls(settings: Settings) -> None:
+    if settings.tls_cert:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        except OSError as error:
+            advice = "VOXGATE_TLS_CERT and VOXGATE_TLS_KEY must be a PEM certificate and its unencrypted key"
+            raise SetupError(f"{advice} ({error}).") from error
+
+
+def _bind(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    # Connections inherit it. Without it, a body sent after its headers waits 40 ms for their acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        where = f"{settings.host}:{settings.port}"
+        raise SetupError(f"Cannot listen on {where} ({error.strerror}). Choose another --port or --host.") from error
+    return listener
+
+
+def _greet(settings: Settings, new_admin_key: str | None) -> None:
+    log.info("Serving on %s with %d worker(s); the API is described at /docs", settings.url, settings.workers)
+    if new_admin_key and sys.stdout.isatty():
+        print(
+            f"\nYour admin key, kept in {settings.admin_key_file}:\n\n  {new_admin_key}\n\nTry it:\n\n"
+            f"  curl -H 'Authorization: Bearer {new_admin_key}' '{settings.url}/v1/speakers'\n",
+            flush=True,
+        )
+    elif settings.admin_key is None:
+        log.info(
+            "To see the admin key, run: voxgate keys show-admin --data-dir %s", shlex.quote(str(settings.data_dir))
+        )
+
+
+def _logging(settings: Settings) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+        "root": {"handlers": ["stderr"], "level": "WARNING"},
+        "loggers": {"voxgate": {"level": settings.log_level.upper()}},
+    }

@@ -1,0 +1,85 @@
+"""What happens once at each start, before any worker runs: migrate, and settle the two secrets."""
+
+import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from pydantic import SecretStr
+from sqlalchemy import select, update
+
+from voxgate.errors import SetupError
+from voxgate.events.record import changing
+from voxgate.keys.store import adopt_admin_key, configured_key_ids, digest_of, find_key, generate_secret
+from voxgate.server.secret_files import find_secret, save_secret
+from voxgate.settings import Settings
+from voxgate.storage.connect import open_database
+from voxgate.storage.database import Database, DatabaseUnavailable
+from voxgate.storage.migrate import migrate
+from voxgate.storage.postgres import PostgresDatabase
+from voxgate.storage.tables import clips, state
+from voxgate.storage.vault import Vault
+
+log = logging.getLogger(__name__)
+
+
+class Prepared(NamedTuple):
+    settings: Settings
+    """With the encryption key filled in."""
+    new_admin_key: str | None
+    """Set if this start generated it."""
+
+
+@contextmanager
+def migrated_database(settings: Settings) -> Iterator[Database]:
+    """The database at this code's schema. Other starts wait until the block ends."""
+    try:
+        with closing(open_database(settings)) as database, database.lock("setup", wait=True):
+            migrate(database)
+            yield database
+    except DatabaseUnavailable as error:
+        raise SetupError("The database cannot be used. Check VOXGATE_DATABASE_URL and the free space.") from error
+    except OSError as error:
+        raise SetupError(f"The data folder cannot be used ({error}). Set VOXGATE_DATA_DIR to your own.") from error
+
+
+def prepare(settings: Settings) -> Prepared:
+    with migrated_database(settings) as database:
+        encryption_key = SecretStr(_settle_encryption_key(database, settings))
+        new_admin_key = _settle_admin_key(database, settings)
+    return Prepared(settings.model_copy(update={"encryption_key": encryption_key}), new_admin_key)
+
+
+def _settle_encryption_key(database: Database, settings: Settings) -> str:
+    secret = find_secret(settings.encryption_key, settings.encryption_key_file)
+    with database.write() as connection:
+        stored_id = connection.scalar(select(state.c.vault_id).with_for_update())
+        if secret is not None and Vault(secret).id == stored_id:
+            return secret
+        with database.lock("serving") as alone:
+            in_use = not alone() or connection.scalar(select(clips.c.id).limit(1)) is not None
+        if stored_id is not None and in_use:
+            raise SetupError(
+                f"The encryption key is {'missing' if secret is None else 'not the one that this database uses'}. "
+                f"Set VOXGATE_ENCRYPTION_KEY to the database's key, or restore {settings.encryption_key_file}."
+            )
+        secret = secret or save_secret(settings.encryption_key_file, secrets.token_urlsafe(32))
+        connection.execute(update(state).values(vault_id=Vault(secret).id))
+    return secret
+
+
+def _settle_admin_key(database: Database, settings: Settings) -> str | None:
+    file, generated = settings.admin_key_file, None
+    with changing(database) as change:
+        secret = find_secret(settings.admin_key, file)
+        if secret is None:
+            if isinstance(database, PostgresDatabase) and configured_key_ids(change.connection):
+                return None  # another replica holds the file; a new key would revoke that one
+            secret = generated = save_secret(file, generate_secret())
+        adopt_admin_key(change, secret)
+        if find_key(change.connection, digest_of(secret)) is None:
+            log.warning("The configured admin key has been revoked. Use another, or set a new VOXGATE_ADMIN_KEY.")
+    if find_secret(None, file) not in (None, secret):
+        file.unlink()  # it holds a key that the setting has replaced, which must not come back to life
+    return generated

@@ -1,0 +1,93 @@
+"""What one worker holds: its engine, its database, its copy of the gallery and its threads."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from voxgate.audio.limits import AudioLimits
+from voxgate.engine import build_engine
+from voxgate.errors import Unavailable
+from voxgate.events.record import Change, changing
+from voxgate.gallery.cache import GalleryCache
+from voxgate.gallery.voices import VoiceStore
+from voxgate.keys.schemas import Key
+from voxgate.settings import Settings
+from voxgate.storage.connect import open_database
+from voxgate.storage.state import State, read_state
+from voxgate.storage.tables import SCHEMA_VERSION
+from voxgate.storage.vault import Vault
+
+# More than one, so that a long recording does not hold up a door; few, because they share one interpreter lock.
+RECOGNITION_THREADS = 3
+# Apart from those, so that a bulk import cannot starve the doors.
+ENROLLMENT_THREADS = 2
+
+Result = TypeVar("Result")
+
+
+class NotReady(Unavailable):
+    code, title = "not_ready_to_serve", "This replica is not ready"
+
+
+class Threads(ThreadPoolExecutor):
+    async def run(self, work: Callable[[], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self, work)
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        """`settings` come from `server.setup.prepare`, which migrates the database and settles the encryption key."""
+        assert settings.encryption_key is not None
+        self.settings = settings
+        self.limits = AudioLimits(
+            request_bytes=settings.max_request_bytes,
+            clip_seconds=settings.max_clip_seconds,
+            request_clips=settings.max_request_clips,
+            request_seconds=settings.max_request_seconds,
+            upload_stall_seconds=settings.upload_stall_seconds,
+        )
+        self.engine = build_engine(settings)
+        self.database = open_database(settings)
+        self.vault = Vault(settings.encryption_key.get_secret_value())
+        self.voices = VoiceStore(self.vault, self.engine.version)
+        self.gallery = GalleryCache(self.database, self.voices, self.current_state)
+        self.recent_keys: dict[str, tuple[Key, float]] = {}
+        """By digest, each with the `time.monotonic` at which the database last vouched for it."""
+        self.recognition_threads = Threads(RECOGNITION_THREADS, "recognition")
+        self.enrollment_threads = Threads(ENROLLMENT_THREADS, "enrollment")
+
+    def current_state(self, connection: Connection) -> State:
+        """The database's state, or a 503 if its data is not what this worker can read."""
+        state = read_state(connection)
+        self._require_current(state)
+        return state
+
+    @contextmanager
+    def change(self, caller: Key) -> Iterator[Change]:
+        with changing(self.database, caller.id) as change:
+            self._require_current(change.state)
+            yield change
+
+    def require_readable(self, state: State) -> None:
+        if state.schema_version != SCHEMA_VERSION:
+            raise NotReady("The database's schema is newer than this replica. Upgrade it.", retry_after_seconds=30)
+        if state.vault_id != self.vault.id:
+            raise NotReady("The encryption key has changed. Restart with the new one.", retry_after_seconds=30)
+
+    def close(self) -> None:
+        self.recognition_threads.shutdown()
+        self.enrollment_threads.shutdown()
+        self.database.close()
+
+    def _require_current(self, state: State) -> None:
+        self.require_readable(state)
+        if state.engine_version != self.engine.version:
+            raise NotReady(
+                "The active models belong to another engine version. This replica is building its own, and takes "
+                "over once they are complete and replicas of the other version have stopped.",
+                retry_after_seconds=5,
+            )

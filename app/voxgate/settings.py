@@ -1,0 +1,110 @@
+"""Every setting, read from `VOXGATE_…` environment variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from voxgate.errors import SetupError, describe_faults
+
+Secret = Annotated[SecretStr, Field(min_length=16)]
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, within a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+    except (OSError, ValueError):
+        return cores
+    return max(1, min(cores, round(quota / period)))
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="VOXGATE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True, allow_inf_nan=False
+    )
+
+    data_dir: Path = Field(default_factory=lambda: user_data_path("voxgate"))
+    """Holds the SQLite file and generated secrets."""
+    database_url: SecretStr | None = None
+    """`postgresql://…`; the default is SQLite in `data_dir`."""
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=1, le=65535)
+    workers: PositiveInt = Field(default_factory=usable_cores)
+    tls_cert: Path | None = None
+    """A PEM certificate chain. With `tls_key`, the service speaks HTTPS."""
+    tls_key: Path | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    admin_key: Secret | None = None
+    """Generated into `data_dir` if not set. Changing it revokes the old one."""
+    encryption_key: Secret | None = None
+    """Encrypts stored audio and models. Generated into `data_dir`, for an empty database only."""
+
+    max_false_accept: float = Field(0.001, gt=0, lt=1)
+    """The chance that one attempt by a stranger is admitted, whatever the gallery's size."""
+    neural_model: str | None = None
+    """`campplus`, or the path of an ONNX file."""
+    background_model: Path | None = None
+    """A file from `voxgate train-background`, in place of the one that ships."""
+    calibration: Path | None = None
+    """A calibration file, in place of the one that ships."""
+
+    max_request_bytes: PositiveInt = 100 * 1024 * 1024
+    max_clip_seconds: PositiveFloat = 600
+    max_request_clips: PositiveInt = 50
+    max_request_seconds: PositiveFloat = 1200
+    max_speaker_seconds: PositiveFloat = 1800
+    upload_stall_seconds: PositiveFloat = 30
+
+    @classmethod
+    def load(cls, **flags: Any) -> Self:
+        """The environment's settings, overridden by the flags that were given."""
+        try:
+            return cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            faults = [
+                {**fault, "loc": [f"VOXGATE_{name}".upper() for name in fault["loc"]]} for fault in error.errors()
+            ]
+            raise SetupError(describe_faults(faults)) from None
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.data_dir / "voxgate.db"
+
+    @property
+    def admin_key_file(self) -> Path:
+        return self.data_dir / "admin.key"
+
+    @property
+    def encryption_key_file(self) -> Path:
+        return self.data_dir / "encryption.key"
+
+    @property
+    def url(self) -> str:
+        """Where a program on this machine reaches the service."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"{'https' if self.tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    @field_validator("data_dir", "tls_cert", "tls_key", "background_model", "calibration")
+    @classmethod
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    @field_validator("admin_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not all("!" <= character <= "~" for character in key.get_secret_value()):
+            raise ValueError("use ASCII characters and no spaces, because it travels in a header")
+        return key
+
+    @model_validator(mode="after")
+    def _tls_is_complete(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("set VOXGATE_TLS_CERT and VOXGATE_TLS_KEY together")
+        return self

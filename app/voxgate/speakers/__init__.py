@@ -1,0 +1,1 @@
+"""Speakers and their details."""

@@ -1,0 +1,85 @@
+"""Create, change and erase speakers."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import delete, insert, update
+
+from voxgate.errors import Forbidden
+from voxgate.events.record import Change, Entry, pseudonymise
+from voxgate.gallery.tree import StoredTree
+from voxgate.keys.schemas import Key, Role
+from voxgate.service import Service
+from voxgate.speakers.schemas import Details, Speaker
+from voxgate.speakers.search import SpeakerRow, find_row, get_speaker, require_row, searchable
+from voxgate.speakers.zones import recount_zones
+from voxgate.storage.tables import speakers
+
+ENROLLER_FIELDS = {"name", "consent"}
+# The audit trail keeps the values of these. Of the rest, which may identify a person, it keeps only that they changed.
+AUDITED_FIELDS = {"zones", "enabled", "valid_until"}
+
+
+def put_speaker(service: Service, caller: Key, speaker_id: str, details: Details) -> tuple[Speaker, bool]:
+    """Create the speaker, or replace every detail that the caller may set. Also says whether they are new."""
+    fields = _settable(caller, details)
+    with service.change(caller) as change:
+        if (row := find_row(change.connection, speaker_id)) is None:
+            create_speaker(change, speaker_id, details)
+        else:
+            _update(change, row, details.model_dump(include=fields))
+        return get_speaker(change.connection, service.voices, speaker_id), row is None
+
+
+def patch_speaker(service: Service, caller: Key, speaker_id: str, details: Details) -> Speaker:
+    fields = _settable(caller, details) & details.model_fields_set
+    with service.change(caller) as change:
+        _update(change, require_row(change.connection, speaker_id), details.model_dump(include=fields))
+        return get_speaker(change.connection, service.voices, speaker_id)
+
+
+def create_speaker(change: Change, speaker_id: str, details: Details) -> None:
+    values = details.model_dump()
+    own = {"id": speaker_id, "search_text": searchable(speaker_id, details.name), "created_at": datetime.now(UTC)}
+    change.connection.execute(insert(speakers), values | own | {"voice_revision": 0})
+    recount_zones(change.connection, None, values)
+    change.record(Entry("speaker.created", speaker_id, detail=_audited(details.model_dump(exclude_defaults=True))))
+
+
+def erase_speaker(change: Change, tree: StoredTree, speaker_id: str) -> None:
+    row = require_row(change.connection, speaker_id)
+    if row.subgroup_id is not None:
+        tree.remove(speaker_id, row.subgroup_id)
+    recount_zones(change.connection, row._asdict(), None)
+    # This waits for decisions about them that are being written, so the next step finds those events too.
+    change.connection.execute(delete(speakers).where(speakers.c.id == speaker_id))
+    change.record(Entry("speaker.deleted", pseudonymise(change.connection, speaker_id)))
+
+
+def delete_speaker(service: Service, caller: Key, speaker_id: str) -> None:
+    with service.change(caller) as change:
+        erase_speaker(change, StoredTree(change, service.voices), speaker_id)
+
+
+def _settable(caller: Key, details: Details) -> set[str]:
+    if caller.role is Role.ADMIN:
+        return set(Details.model_fields)
+    if refused := details.model_fields_set - ENROLLER_FIELDS:
+        raise Forbidden(f"An enroller may set only name and consent. Ask an admin to set {', '.join(sorted(refused))}.")
+    return ENROLLER_FIELDS
+
+
+def _update(change: Change, row: SpeakerRow, values: dict[str, Any]) -> None:
+    before = row._asdict()
+    after = before | values
+    stored = values | {"search_text": searchable(row.id, after["name"])}
+    change.connection.execute(update(speakers).where(speakers.c.id == row.id), stored)
+    recount_zones(change.connection, before, after)
+    changed = {field: value for field, value in values.items() if value != before[field]}
+    change.record(Entry("speaker.updated", row.id, detail=_audited(changed)))
+
+
+def _audited(changed: dict[str, Any]) -> dict[str, Any]:
+    shown = {field: to_jsonable_python(value) for field, value in changed.items() if field in AUDITED_FIELDS}
+    return {"fields": list(changed), **shown}

@@ -1,0 +1,91 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL. Any failure of the database becomes a 503."""
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, ClassVar
+
+from sqlalchemy import URL, Connection, create_engine, exc
+
+from voxgate.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+# How long a request waits for a connection or its turn to write before it gets a 503.
+WAIT_SECONDS = 10
+# Per worker: enough for its recognition and enrolment threads, few enough for PostgreSQL's default limit.
+POOL_SIZE, POOL_OVERFLOW = 6, 4
+
+StillHeld = Callable[[], bool]
+
+
+class DatabaseUnavailable(Unavailable):
+    code, title = "database_unavailable", "The database is not available"
+
+    def __init__(self) -> None:
+        super().__init__("The database is down, full or too busy; the service's log has the cause. Try again shortly.")
+
+
+class Database(ABC):
+    """Connections are in autocommit, so a lone read costs one statement; transactions are begun explicitly."""
+
+    BEGIN_SNAPSHOT: ClassVar[str]
+    BEGIN_WRITE: ClassVar[str]
+
+    def __init__(self, url: URL, **connect_args: Any) -> None:
+        self.engine = create_engine(
+            url,
+            connect_args=connect_args,
+            isolation_level="AUTOCOMMIT",
+            pool_size=POOL_SIZE,
+            max_overflow=POOL_OVERFLOW,
+            pool_timeout=WAIT_SECONDS,
+            pool_use_lifo=True,
+            hide_parameters=True,
+        )
+        self.last_good_write: float | None = None
+        """By `time.monotonic`; None if the database has failed since."""
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection on which each statement sees the latest commit."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
+            raise  # our own mistake, which trying again would not mend
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            self.last_good_write = None
+            log.error("The database failed: %s", getattr(error, "orig", error))
+            raise DatabaseUnavailable from error
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """A connection on which all statements see the same moment."""
+        with self.read() as connection:
+            connection.exec_driver_sql(self.BEGIN_SNAPSHOT)
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is durable when the block ends, and rolled back if it raises."""
+        with self._turn_to_write(), self.read() as connection:
+            connection.exec_driver_sql(self.BEGIN_WRITE)
+            yield connection
+            connection.commit()
+            self.last_good_write = time.monotonic()
+
+    @abstractmethod
+    def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> AbstractContextManager[StillHeld]:
+        """A lock across all processes that use this database, freed if its holder dies.
+
+        Yields a function that says whether it is held: it may not have been granted, or may have been lost.
+        """
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _turn_to_write(self) -> AbstractContextManager[None]:
+        return nullcontext()

@@ -1,0 +1,34 @@
+"""PostgreSQL: row locks order the writers, and advisory locks stand between replicas."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, Connection, func, select
+
+from voxgate.storage.database import WAIT_SECONDS, Database, StillHeld
+
+# So that a server that has vanished gives a 503 in seconds. The URL's own values win.
+TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": WAIT_SECONDS * 1000, "keepalives_idle": WAIT_SECONDS}
+
+
+class PostgresDatabase(Database):
+    BEGIN_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+
+    def __init__(self, url: URL) -> None:
+        timeouts = {name: value for name, value in TIMEOUTS.items() if name not in url.query}
+        super().__init__(url.set(drivername="postgresql+psycopg"), **timeouts)
+
+    @contextmanager
+    def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> Iterator[StillHeld]:
+        take = getattr(func, f"pg_{'' if wait else 'try_'}advisory_lock{'_shared' if shared else ''}")
+        number = func.hashtext(func.concat(func.current_schema(), ".voxgate.", name))
+        with self.read() as connection:
+            connection.detach()  # it is closed at the end, never reused, and the lock goes with it
+            granted = connection.scalar(select(take(number))) is not False
+            yield lambda: granted and _is_alive(connection)
+            connection.execute(select(func.pg_advisory_unlock_all()))
+
+
+def _is_alive(connection: Connection) -> bool:
+    return connection.scalar(select(1)) == 1

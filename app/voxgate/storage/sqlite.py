@@ -1,0 +1,73 @@
+"""SQLite: a write-ahead log, durable commits, and file locks between processes."""
+
+import fcntl
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sqlalchemy import URL, event
+
+from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
+
+PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    f"journal_size_limit = {16 * 1024 * 1024}",
+)
+
+
+class SqliteDatabase(Database):
+    BEGIN_SNAPSHOT = "BEGIN"
+    BEGIN_WRITE = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        # SQLite gives its log files the mode of the database file.
+        if not self.path.exists():
+            self.path.touch(mode=0o600)
+        super().__init__(URL.create("sqlite", database=str(self.path)), timeout=WAIT_SECONDS)
+        event.listen(self.engine, "connect", _configure)
+        self._writing_thread = threading.Lock()
+        self._writing_process = self._lock_file("write")
+
+    @contextmanager
+    def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> Iterator[StillHeld]:
+        with self._lock_file(name) as file:
+            try:
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+                held = True
+            except BlockingIOError:
+                held = False
+            yield lambda: held
+
+    def close(self) -> None:
+        super().close()
+        self._writing_process.close()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """Writers queue in the kernel, which wakes the next at once; SQLite's busy handler would sleep and poll."""
+        if not self._writing_thread.acquire(timeout=WAIT_SECONDS):
+            raise DatabaseUnavailable
+        try:
+            fcntl.flock(self._writing_process, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                fcntl.flock(self._writing_process, fcntl.LOCK_UN)
+        finally:
+            self._writing_thread.release()
+
+    def _lock_file(self, name: str) -> BinaryIO:
+        return os.fdopen(os.open(f"{self.path}-{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb", buffering=0)
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    for pragma in PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,165 @@
+"""The schema. A column named `sealed` holds only what `Vault.seal` returns."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+SCHEMA_VERSION = "0001"
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time. It is stored as UTC with no zone, so no database's or session's zone can shift it."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+# Ordered by code point on both databases, so that pages agree.
+Id = Text().with_variant(Text(collation="C"), "postgresql")
+Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+metadata = MetaData()
+
+# One row. Every change takes its lock and advances `revision`, so one query tells a worker whether anything moved.
+state = Table(
+    "state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("engine_version", Text),
+    Column("vault_id", Text),
+)
+
+# One row, rewritten to learn whether the database takes writes.
+write_probe = Table(
+    "write_probe",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("filler", LargeBinary),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("zone", Text),
+    Column("digest_prefix", Text, index=True),
+    Column("digest", Text, nullable=False),
+    Column("configured", Boolean, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+)
+
+# `version` is the revision of the last change. A retired row stays, so that workers learn that it is gone.
+subgroups = Table(
+    "subgroups",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("version", BigInteger, nullable=False, index=True),
+    Column("retired", Boolean, nullable=False),
+    Column("low_hz", Double, nullable=False),
+    Column("high_hz", Double, nullable=False),
+    Column("speakers", Integer, nullable=False),
+    Index("ix_subgroups_by_pitch", "retired", "low_hz", "high_hz", "id"),
+)
+
+# `voice_revision` is the revision at which the clips last changed. Only ready speakers have a subgroup.
+speakers = Table(
+    "speakers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text),
+    Column("search_text", Text, nullable=False),
+    Column("subgroup_id", Integer, ForeignKey("subgroups.id"), index=True),
+    Column("voice_revision", BigInteger, nullable=False),
+    Column("enabled", Boolean, nullable=False),
+    Column("valid_until", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("zones", JSON, nullable=False),
+    Column("metadata", JSON, nullable=False),
+    Column("consent", JSON(none_as_null=True)),
+    Index("ix_speakers_search", "id", "search_text"),
+)
+
+# How many enabled speakers have each zone, kept up to date so that no request has to count them.
+zones = Table(
+    "zones",
+    metadata,
+    Column("name", Id, primary_key=True),
+    Column("speakers", Integer, nullable=False),
+)
+
+clips = Table(
+    "clips",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("speaker_id", Id, ForeignKey("speakers.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("position", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# Derived rows are keyed by engine version, so a new engine's are built beside the active ones.
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("clip_id", Id, ForeignKey("clips.id", ondelete="CASCADE"), primary_key=True),
+    Column("engine_version", Id, primary_key=True),
+    Column("speech_seconds", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+voiceprints = Table(
+    "voiceprints",
+    metadata,
+    Column("speaker_id", Id, ForeignKey("speakers.id", ondelete="CASCADE"), primary_key=True),
+    Column("engine_version", Id, primary_key=True),
+    Column("speech_seconds", Double, nullable=False),
+    Column("pitch_hz", Double, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# A person appears in `speaker_id` and nowhere else, so erasure has one column to rewrite.
+events = Table(
+    "events",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("created_at", Moment, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("key_id", Id),
+    Column("speaker_id", Id),
+    Column("zone", Text),
+    Column("decision", Text),
+    Column("reason", Text),
+    Column("score", Double),
+    Column("threshold", Double),
+    Column("detail", JSON(none_as_null=True)),
+    Index("ix_events_by_time", "created_at", "id"),
+    Index("ix_events_by_speaker", "speaker_id", "created_at", "id"),
+)

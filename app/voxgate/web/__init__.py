@@ -1,0 +1,1 @@
+"""What all routes share: the key check, problem answers, paging and the OpenAPI document."""

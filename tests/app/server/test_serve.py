@@ -1,0 +1,95 @@
+import ipaddress
+import os
+import pty
+import shlex
+import socket
+import ssl
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.support.service import enrolment, free_port, speech
+
+
+def test_enrolment_survives_a_kill_after_its_201(site):
+    with site.serve() as server:
+        server.api.enroll("alice", enrolment(1))
+        server.kill()
+    with site.app() as api:
+        assert api.identify(speech(1))["speaker_id"] == "alice"
+
+
+def test_replicas_that_start_together_migrate_once_and_stop_gracefully(site):
+    with site.serve(ready=False, workers=2) as first, site.serve(ready=False) as second:
+        for server in (first, second):
+            server.wait_until_ready()
+        first.api.enroll("alice", enrolment(1))
+        assert second.api.identify(speech(1))["speaker_id"] == "alice"
+        assert len(second.api.events(kind="key.created")) == 1
+        first.process.terminate()
+        assert first.process.wait(30) == 0 and "Traceback" not in first.log.read_text()
+
+
+def test_generated_admin_key_stays_out_of_the_log_and_the_logged_command_shows_it(sqlite_site):
+    with sqlite_site.serve(admin_key=None) as server:
+        log = server.log.read_text()
+        command = shlex.split(log.partition("run: voxgate ")[2].splitlines()[0])
+        key = sqlite_site.command(*command, admin_key=None, data_dir=None).stdout.strip()
+        assert server.api.with_key(key).read("/v1/speakers")["items"] == []
+        assert key not in server.log.read_text()
+
+
+def test_first_start_in_a_terminal_prints_a_curl_line_that_works(sqlite_site):
+    screen, terminal = pty.openpty()
+    environment = sqlite_site.environment(admin_key=None, port=free_port(), workers=1)
+    with subprocess.Popen([sys.executable, "-m", "voxgate", "serve"], env=environment, stdout=terminal) as process:
+        os.close(terminal)
+        try:
+            with os.fdopen(screen) as lines:
+                _, _, header, url = shlex.split(next(line for line in lines if "curl" in line))
+            with httpx.Client(trust_env=False, timeout=60) as http:
+                assert http.get(url, headers=[header.split(": ")]).status_code == 200
+        finally:
+            process.kill()
+
+
+def test_bad_settings_stop_the_start_with_one_clear_line(sqlite_site, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for settings, complaint in (
+            ({"admin_key": "hunter2"}, "VOXGATE_ADMIN_KEY"),
+            ({"database_url": "hunter2"}, "VOXGATE_DATABASE_URL"),
+            ({"background_model": tmp_path / "absent.npz"}, "absent.npz"),
+            ({"port": taken.getsockname()[1]}, "--port"),
+        ):
+            result = sqlite_site.command("serve", **{"port": free_port()} | settings)
+            assert result.returncode == 2 and complaint in result.stderr
+            assert "Traceback" not in result.stderr and "hunter2" not in result.stderr
+
+
+def test_certificate_settings_serve_https(sqlite_site, tmp_path):
+    key, name, now = (
+        ec.generate_private_key(ec.SECP256R1()),
+        x509.Name.from_rfc4514_string("CN=test"),
+        datetime.now(UTC),
+    )
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
+        .sign(key, hashes.SHA256())
+    )
+    pem, file = serialization.Encoding.PEM, tmp_path / "both.pem"
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    file.write_bytes(certificate.public_bytes(pem) + private)
+    with sqlite_site.serve(tls_cert=file, tls_key=file, verify=ssl.create_default_context(cafile=file)) as server:
+        assert server.url.startswith("https://") and server.api.read("/v1/speakers")["items"] == []
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, voxgate.cli; voxgate.cli.build_cli(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "sqlalchemy", "fastapi", "pydantic"} & set(modules)

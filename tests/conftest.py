@@ -1,0 +1,28 @@
+"""Fixtures for the service. Each test that uses one runs on SQLite and, if one is offered, on PostgreSQL."""
+
+import pytest
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def site(request, tmp_path):
+    """An empty data folder and database, on which a test can start the service as often as it likes."""
+    from tests.support.service import fresh_site
+
+    with fresh_site(request.param, tmp_path) as site:
+        yield site
+
+
+@pytest.fixture
+def api(site):
+    """The service in this process, called with the admin key."""
+    with site.app() as api:
+        yield api
+
+
+@pytest.fixture
+def sqlite_site(tmp_path):
+    """For behaviour that does not depend on the database."""
+    from tests.support.service import fresh_site
+
+    with fresh_site("sqlite", tmp_path) as site:
+        yield site
