@@ -20,6 +20,13 @@ def api(site):
 
 
 @pytest.fixture
+def live(site):
+    """`voxgate serve` on loopback, with its `url`, `api` and `process`."""
+    with site.serve() as server:
+        yield server
+
+
+@pytest.fixture
 def sqlite_site(tmp_path):
     """For behaviour that does not depend on the database."""
     from tests.support.service import fresh_site

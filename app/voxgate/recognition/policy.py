@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     detail: dict[str, Any] | None = None
 
 
-_STANDING = select(speakers.c[Standing._fields]).where(speakers.c.id == bindparam("id")).with_for_update(read=True)
+_STANDING = select(*speakers.c[Standing._fields]).where(speakers.c.id == bindparam("id")).with_for_update(read=True)
 _UNKNOWN_VOICE = Outcome("no_match", "unknown_voice")
 
 

@@ -25,7 +25,8 @@ def test_put_replaces_details_and_patch_keeps_the_rest(api):
     assert problem(api.request("PATCH", speaker_path("bo"), json={})) == (404, "not_found")
 
 
-def test_odd_ids_stay_apart_and_can_be_paged_fetched_and_deleted(api):
+def test_odd_ids_stay_apart_and_can_be_paged_fetched_and_deleted(live):
+    api = live.api  # the in-process client decodes a path twice
     for speaker_id in ODD_IDS:
         assert put(api, speaker_id).status_code == 201
     listed, cursor = [], ""
