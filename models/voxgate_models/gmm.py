@@ -62,6 +62,12 @@ class Gmm:
         offsets = np.log(self.weights) - 0.5 * constant.sum(axis=1)
         return np.ascontiguousarray(np.vstack([(self.means * precisions).T, -0.5 * precisions.T, offsets]))
 
+    @cached_property
+    def divergence_scale(self) -> Floats:
+        """Weighs shifts of the means so that their squared length bounds twice the KL divergence they cause: (K, D)."""
+        scale: Floats = np.sqrt(self.weights[:, None] / self.variances)
+        return scale
+
     def log_likelihood(self, frames: Frames) -> Floats:
         """Each frame's log density: (T,)."""
         return log_sum_exp(quadratic_terms(frames) @ self.coefficients, axis=-1)

@@ -13,6 +13,7 @@ RANGE_DB = 35.0  # speech lies within this of the peak
 RISE = 0.25  # and this share of the way from the floor to the peak
 MIN_RISE_DB = 3.0  # which steady noise never climbs
 HANGOVER_FRAMES = 4  # kept on either side: consonants are weak, and tell voices apart
+PAUSE_FRAMES = 40  # a longer gap in speech is a silence between phrases
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Activity:
         floor_db, peak_db = ordered[len(ordered) // 20], ordered[-max(PEAK_FRAMES, len(ordered) // 50)]
         loud = level_db > max(floor_db + max(RISE * (peak_db - floor_db), MIN_RISE_DB), peak_db - RANGE_DB)
         loud[1:] &= loud[:-1].copy()
-        speech = np.convolve(loud, np.ones(2 * HANGOVER_FRAMES + 1), "same") > 0
+        speech = _widened(loud, HANGOVER_FRAMES)
         snr_db = 10 * np.log10(energy[loud].mean()) - floor_db if loud.any() else 0.0
         return cls(speech, loud, min(float(snr_db), 90.0))
+
+    def phrases(self) -> Mask:
+        """The speech frames with the short pauses among them."""
+        return _widened(self.speech, PAUSE_FRAMES // 2)
+
+
+def _widened(mask: Mask, frames: int) -> Mask:
+    return np.convolve(mask, np.ones(2 * frames + 1))[frames:-frames] > 0

@@ -1,0 +1,103 @@
+"""The recognition engine: hear a recording, train a voiceprint, recognise a speaker."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from voxgate_models.arrays import Samples
+from voxgate_models.background import Background
+from voxgate_models.calibration import Calibration, load_calibration
+from voxgate_models.gallery import Gallery
+from voxgate_models.inquiry import Claim, Inquiry, Speech
+from voxgate_models.neural.network import SpeakerNetwork
+from voxgate_models.utterance import Utterance
+from voxgate_models.verdict import Ranking, Verdict
+from voxgate_models.voiceprint import ClipSummary, Voiceprint
+
+RECIPE = 1  # raise this with any change to what summaries or voiceprints hold, so that stored ones are rebuilt
+SURE = 3.0  # above the threshold by this much, a score ends the search; strangers get there 20 times less often
+OTHER_VOICE = -6.0  # a clip that scores less against the speaker's other clips is clearly someone else
+LOOKALIKE_RATE = 0.001  # of new voices that are wrongly said to be enrolled already
+
+
+@dataclass(frozen=True)
+class Engine:
+    background: Background
+    calibration: Calibration
+    network: SpeakerNetwork | None = None
+
+    @classmethod
+    def load(
+        cls, background: Path | None = None, network: SpeakerNetwork | None = None, calibration: Path | None = None
+    ) -> Self:
+        """The engine with the given files, or with those that ship."""
+        model = Background.load(background) if background else Background.shipped()
+        return cls(model, load_calibration(calibration, network.identity if network else None), network)
+
+    @cached_property
+    def version(self) -> str:
+        """Differs between engines that cannot read each other's summaries and voiceprints."""
+        digest = hashlib.sha256(self.background.to_bytes()).hexdigest()[:12]
+        return f"{RECIPE}-{digest}" + (f"+{self.network.identity}" if self.network else "")
+
+    def hear(self, samples: Samples) -> Utterance:
+        return Utterance.of(samples, self.background, self.network)
+
+    def summarise(self, utterance: Utterance) -> ClipSummary:
+        return ClipSummary.of(utterance)
+
+    def train(self, clips: Sequence[ClipSummary]) -> Voiceprint:
+        return Voiceprint.of(clips, self.background)
+
+    def recognise(
+        self,
+        utterance: Utterance,
+        gallery: Gallery,
+        max_false_accept: float,
+        could_match: int,
+        claim: Claim | None = None,
+        top: int = 5,
+    ) -> Verdict:
+        """Identify the speaker, or verify a claim. `could_match` is how many speakers the request could admit."""
+        threshold, flaw = self.calibration.threshold(max_false_accept, could_match), utterance.flaw
+        if flaw == "no_speech":
+            return Verdict("retry", flaw, threshold)
+        if not gallery.size and claim is None:
+            return Verdict("no_match", "no_speakers", threshold)
+        # How soon the search ends must not depend on the zone, or a known voice could pass for an allowed one.
+        ranking = self.rank(
+            utterance, gallery, self.calibration.threshold(max_false_accept, gallery.size) + SURE, claim
+        )
+        return Verdict.on(ranking, threshold, claim[0] if claim else None, flaw, top)
+
+    def rank(self, speech: Speech, gallery: Gallery, sure: float, claim: Claim | None = None) -> Ranking:
+        """The GMM stage's ranking if it is `sure` of someone or stands alone, else the one fused with the network."""
+        inquiry = Inquiry(speech, gallery, claim, self.background, self.calibration)
+        ranking = inquiry.by_gmm(sure)
+        return inquiry.with_network() if self.network and not ranking.is_settled(inquiry.claimed, sure) else ranking
+
+    def other_voice(self, new: Sequence[ClipSummary], earlier: Sequence[ClipSummary]) -> int | None:
+        """Which new clip, if any, is clearly not the voice of the clips before it."""
+        for index, clip in enumerate(new):
+            if (before := [*earlier, *new[:index]]) and self._differs(clip, before):
+                # When the first two disagree, the third says which of them is the odd one.
+                first_is_odd = not earlier and index == 1 and len(new) > 2 and not self._differs(new[2], [clip])
+                return 0 if first_is_odd else index
+        return None
+
+    def lookalike(self, clips: Sequence[ClipSummary], gallery: Gallery, other_than: str) -> str | None:
+        """The id under which the voice of these clips seems to be enrolled already."""
+        if not gallery.size:
+            return None
+        ranking = self.rank(ClipSummary.joined(clips), gallery, sure=math.inf)
+        threshold = self.calibration.threshold(LOOKALIKE_RATE, gallery.size)
+        alike = (other.speaker_id for other in ranking.candidates if other.score >= threshold)
+        return next((name for name in alike if name != other_than), None)
+
+    def _differs(self, clip: ClipSummary, others: Sequence[ClipSummary]) -> bool:
+        ranking = self.rank(clip, Gallery.empty(), math.inf, ("", self.train(others)))
+        return ranking.candidates[0].score < OTHER_VOICE

@@ -1,0 +1,71 @@
+"""Search a gallery in one band: nearest subgroups first, a VQ shortlist, GMM rescoring."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from voxgate_models.arrays import Floats
+from voxgate_models.background import BandModel
+from voxgate_models.calibration import Scale
+from voxgate_models.frontend import Band
+from voxgate_models.gallery import Bank, Subgroup
+from voxgate_models.measurement import Measurement
+from voxgate_models.scoring import evidence
+from voxgate_models.speaker_model import Probe, SpeakerModel, similarities
+
+SHORTLIST = 24  # a ring's speakers who are rescored; each costs 2 microseconds and fewer lose the right one in noise
+NEURAL_SHORTLIST = 8
+COHORT_SHORTLIST = 16
+
+
+@dataclass
+class BandSearch:
+    """The speakers rescored so far."""
+
+    band: Band
+    probe: Probe
+    cohort_cosines: Floats
+    models: dict[str, SpeakerModel] = field(default_factory=dict)
+    cosines: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    embedding: Floats | None = None
+
+    @classmethod
+    def begin(cls, band: Band, measurement: Measurement, model: BandModel) -> Self:
+        probe = model.space.probe(measurement)
+        return cls(band, probe, model.cohort.nearest(probe, COHORT_SHORTLIST))
+
+    def widen(self, subgroups: Sequence[Subgroup]) -> None:
+        banks = self._banks(subgroups)
+        self.rescore(shortlist(banks, [bank.keys @ self.probe.query for bank in banks], SHORTLIST))
+
+    def widen_by_embedding(self, subgroups: Sequence[Subgroup], embedding: Floats) -> None:
+        self.embedding, banks = embedding, self._banks(subgroups)
+        self.rescore(shortlist(banks, [bank.embeddings @ embedding for bank in banks], NEURAL_SHORTLIST))
+
+    def rescore(self, models: Mapping[str, SpeakerModel]) -> None:
+        if new := {name: model for name, model in models.items() if name not in self.models}:
+            self.models |= new
+            self.cosines = np.concatenate([self.cosines, similarities(self.probe, list(new.values()))])
+
+    def evidence(self) -> Floats:
+        """What a score is made of, for each rescored speaker: (S, terms)."""
+        return evidence(self.probe, list(self.models.values()), self.cosines, self.cohort_cosines, self.embedding)
+
+    def scores(self, scale: Scale) -> dict[str, float]:
+        return dict(zip(self.models, scale(self.evidence()).tolist(), strict=True)) if self.models else {}
+
+    def _banks(self, subgroups: Sequence[Subgroup]) -> list[Bank]:
+        return [subgroup.banks[self.band] for subgroup in subgroups if self.band in subgroup.banks]
+
+
+def shortlist(banks: Sequence[Bank], scores: Sequence[Floats], count: int) -> dict[str, SpeakerModel]:
+    """The `count` speakers with the highest scores, which come as an array a bank."""
+    if not banks:
+        return {}
+    flat, starts = np.concatenate(scores), np.cumsum([0, *map(len, scores)])
+    best = np.argpartition(flat, -min(count, len(flat)))[-count:]
+    homes = np.searchsorted(starts, best, side="right") - 1
+    places = zip(homes.tolist(), (best - starts[homes]).tolist(), strict=True)
+    return {banks[home].speaker_ids[row]: banks[home].models[row] for home, row in places}

@@ -1,0 +1,1 @@
+"""Training of the background model, from a corpus of speakers who will never be enrolled."""

@@ -1,0 +1,93 @@
+"""The training corpus, multiplied: each speaker at several speeds, in rooms, in noise and through other microphones."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import signal
+
+from voxgate_models.arrays import Floats, Frames, Indices, Samples
+from voxgate_models.frontend import MELS, mel_power
+from voxgate_models.speech import Activity
+from voxgate_models.training import noises
+from voxgate_models.training.rooms import reverberated
+
+SPEEDS = (25, 23, 27, 21, 29, 19, 31)  # in 25ths; a speaker played faster or slower counts as another voice
+ROOMS = 2  # reverberant copies of every clip, beside the dry one
+MIN_FRAMES = 64
+NOISE_FRAMES = 30_000
+_HEADROOM = 100.0  # brings amplitudes to the middle of float16's range
+
+
+@dataclass(frozen=True)
+class Harshness:
+    """How often crops are degraded in each way."""
+
+    room: float
+    noise: float
+    colour_db: float = 2.5
+
+
+@dataclass(frozen=True)
+class Material:
+    amplitude: NDArray[np.float16]
+    """Mel amplitudes of all voices' speech frames, end to end; copy 0 is dry: (1 + ROOMS, frames, MEL_COUNT)."""
+    starts: Indices
+    lengths: Indices
+    """Where each voice lies among the frames: (voices,). Voice v is speaker v // len(SPEEDS)."""
+    noise: Frames
+    """Hiss, babble and music, end to end."""
+
+    @classmethod
+    def of(cls, speakers: Iterable[Samples], rng: np.random.Generator) -> Self:
+        """speakers: all of each one's audio, joined. Those with under a second of speech are left out."""
+        voices: list[NDArray[np.float16]] = []
+        for samples in speakers:
+            if Activity.of(mel_power(samples)).speech.sum() >= MIN_FRAMES:
+                voices += [_copies(signal.resample_poly(samples, SPEEDS[0], speed), rng) for speed in SPEEDS]
+        if len(voices) < 2 * len(SPEEDS):
+            raise ValueError("Training needs at least two speakers with a second of speech each.")
+        lengths = np.array([voice.shape[1] for voice in voices])
+        talk = _power(np.concatenate([voice[1] for voice in voices[:: len(SPEEDS)]]))
+        noise = [noises.hiss(3 * NOISE_FRAMES, rng), noises.music(NOISE_FRAMES // 500, rng)]
+        noise += [noises.babble(talk, NOISE_FRAMES // 2, talkers, rng) for talkers in (3, 5, 8, 14)]
+        return cls(np.concatenate(voices, axis=1), np.cumsum(lengths) - lengths, lengths, np.concatenate(noise))
+
+    def crops(self, voices: Indices, frames: int, harshness: Harshness, rng: np.random.Generator) -> Floats:
+        """A random stretch of each voice as mel power, each degraded in its own way: (n, frames, MEL_COUNT)."""
+        count, lengths = len(voices), self.lengths[voices, None]
+        first = rng.integers(np.maximum(lengths - frames, 0) + 1)
+        copy = rng.integers(1, 1 + ROOMS, (count, 1)) * (rng.random((count, 1)) < harshness.room)
+        power = _power(self.amplitude[copy, self.starts[voices, None] + (first + np.arange(frames)) % lengths])
+        noisy = np.flatnonzero(rng.random(count) < harshness.noise)
+        noise = self.noise_crops(len(noisy), frames, rng)
+        gain = _level(power[noisy]) / _level(noise) * 10 ** (-rng.uniform(3, 25, (len(noisy), 1, 1)) / 10)
+        power[noisy] += noise * gain.astype(np.float32)
+        power *= noises.colours(count, harshness.colour_db, rng) ** (rng.random((count, 1, 1), np.float32) ** 2)
+        return power
+
+    def noise_crops(self, count: int, frames: int, rng: np.random.Generator) -> Floats:
+        """Stretches of noise, each with its own colour: (count, frames, MEL_COUNT)."""
+        noise = self.noise[rng.integers(len(self.noise) - frames, size=(count, 1)) + np.arange(frames)]
+        coloured: Floats = noise * noises.colours(count, 5.0, rng)
+        return coloured
+
+
+def _copies(samples: Samples, rng: np.random.Generator) -> NDArray[np.float16]:
+    dry = mel_power(samples)
+    speech = Activity.of(dry).speech
+    power = np.stack([dry, *(mel_power(reverberated(samples, rng)) for _ in range(ROOMS))])[:, speech]
+    amplitude: NDArray[np.float16] = (_HEADROOM * np.sqrt(power / _level(power))).astype(np.float16)
+    return amplitude
+
+
+def _power(amplitude: NDArray[np.float16]) -> Floats:
+    power = amplitude.astype(np.float32)
+    return np.square(power, out=power)
+
+
+def _level(power: Floats) -> Floats:
+    level: Floats = power[..., MELS["narrow"]].mean(axis=(1, 2), keepdims=True) + np.float32(1e-12)
+    return level

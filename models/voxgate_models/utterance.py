@@ -1,0 +1,107 @@
+"""A recording as the engine hears it: its speech, pitch and quality."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy as np
+
+from voxgate_models.arrays import RATE, Floats, Frames, Samples
+from voxgate_models.background import Background
+from voxgate_models.frontend import CENTRES_HZ, FRAME_SECONDS, HOP, MELS, Band, log_mels, mel_power
+from voxgate_models.measurement import Measurement, mfccs
+from voxgate_models.neural.network import SpeakerNetwork
+from voxgate_models.neural.telephone import received, telephone
+from voxgate_models.pitch import mean_pitch_hz, voiced_pitches_hz
+from voxgate_models.speech import Activity
+
+Flaw = Literal["no_speech", "too_short", "too_noisy"]
+
+LEAST_SOUND_SECONDS = 0.25  # less is a click or a knock
+LEAST_SPEECH_SECONDS = 0.7  # less holds too few sounds to admit anyone on
+LEAST_SNR_DB = 7.0
+LEAST_SPEECH_LOG_ODDS = -1.0  # below even, since the threshold keeps out whatever else gets by
+TREBLE_DB = -42.0  # a telephone leaves less than this above 4.8 kHz, against the loud frames of its own band
+_TREBLE = slice(int(np.searchsorted(CENTRES_HZ, 4800)), None)
+
+
+@dataclass(frozen=True)
+class Utterance:
+    samples: Samples
+    log_mels: Frames
+    """Of the speech frames alone."""
+    activity: Activity
+    pitches_hz: Floats
+    band: Band
+    background: Background
+    network: SpeakerNetwork | None
+    _measurements: dict[Band, Measurement] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, samples: Samples, background: Background, network: SpeakerNetwork | None) -> Self:
+        power = mel_power(samples)
+        activity = Activity.of(power)
+        speech = power[activity.speech]
+        if not len(speech):
+            return cls(samples, speech, activity, np.zeros(0, np.float32), "wide", background, network)
+        return cls(
+            samples, log_mels(speech), activity, voiced_pitches_hz(samples), _band_of(speech), background, network
+        )
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / RATE
+
+    @property
+    def speech_seconds(self) -> float:
+        return len(self.log_mels) * FRAME_SECONDS
+
+    @property
+    def pitch_hz(self) -> float | None:
+        return mean_pitch_hz(self.pitches_hz)
+
+    @property
+    def snr_db(self) -> float:
+        return self.activity.snr_db
+
+    @property
+    def clipped_share(self) -> float:
+        """The share of samples pressed against the recording's own peak."""
+        size = np.abs(self.samples)
+        return float(np.mean(size > 0.99 * size.max())) if len(size) else 0.0
+
+    @property
+    def flaw(self) -> Flaw | None:
+        """Why no decision can rest on this recording, if none can."""
+        if self.speech_seconds < LEAST_SOUND_SECONDS:
+            return "no_speech"
+        if self.speech_seconds < LEAST_SPEECH_SECONDS:
+            return "too_short"
+        if self.background.bands[self.band].speech_log_odds(self.measurement(self.band)) < LEAST_SPEECH_LOG_ODDS:
+            return "no_speech"
+        return "too_noisy" if self.snr_db < LEAST_SNR_DB else None
+
+    def frames(self, band: Band) -> Frames:
+        return mfccs(self.log_mels, band)
+
+    def measurement(self, band: Band) -> Measurement:
+        if band not in self._measurements:
+            ubm, tdnn = self.background.bands[band].space.ubm, self.background.tdnn
+            self._measurements[band] = Measurement.of(self.log_mels, band, ubm, tdnn)
+        return self._measurements[band]
+
+    def embedding(self, band: Band) -> Floats:
+        """The neural model's view of the phrases, without the silences between them; empty if there is no model."""
+        if self.network is None:
+            return np.zeros(0, np.float32)
+        phrases = np.repeat(self.activity.phrases(), HOP)
+        samples = self.samples[np.pad(phrases, (0, len(self.samples) - len(phrases)), "edge")]
+        if band == "narrow":
+            samples = received(samples) if self.band == "narrow" else telephone(samples)
+        return self.network.embed(samples)
+
+
+def _band_of(power: Frames) -> Band:
+    """Judged from the signal, since calls often arrive resampled to a higher rate."""
+    treble, middle = power[:, _TREBLE].mean(axis=1), power[:, MELS["narrow"]].mean(axis=1)
+    loud = -max(1, len(power) // 25)
+    return "narrow" if np.sort(treble)[loud] < 10 ** (TREBLE_DB / 10) * np.sort(middle)[loud] else "wide"

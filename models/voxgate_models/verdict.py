@@ -1,0 +1,68 @@
+"""From scores to a decision."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+Decision = Literal["match", "no_match", "retry"]
+
+DOUBT = 2.0  # a score this close below the threshold is worth another try
+LEAD = 2.0  # and one that leads the next speaker by less may be the wrong name
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    speaker_id: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """How far the search went."""
+
+    subgroups: int = 0
+    speakers: int = 0
+    rescored: int = 0
+    neural: bool = False
+
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: tuple[Candidate, ...]
+    """Best first."""
+    search: Search
+
+    def contender(self, claimed: str | None) -> Candidate:
+        """Whom the decision is about: the claimed speaker, or else the best."""
+        return next(candidate for candidate in self.candidates if claimed in (None, candidate.speaker_id))
+
+    def lead(self, contender: Candidate) -> float:
+        others = (candidate.score for candidate in self.candidates if candidate is not contender)
+        return contender.score - next(others, float("-inf"))
+
+    def is_settled(self, claimed: str | None, sure: float) -> bool:
+        """Whether the contender scores so well that searching on would not change the answer."""
+        contender = self.contender(claimed)
+        return contender.score >= sure and self.lead(contender) >= 2 * LEAD
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    reason: str | None
+    threshold: float
+    speaker_id: str | None = None
+    score: float | None = None
+    candidates: tuple[Candidate, ...] = ()
+    search: Search = Search()
+
+    @classmethod
+    def on(cls, ranking: Ranking, threshold: float, claimed: str | None, flaw: str | None, top: int) -> Self:
+        contender = ranking.contender(claimed)
+        shown = ranking.candidates[:top] if claimed is None else (contender,)
+        # A claim has chosen among look-alikes already, so it fails only when someone else is clearly ahead.
+        is_clear = ranking.lead(contender) >= (LEAD if claimed is None else -LEAD)
+        if flaw is None and is_clear and contender.score >= threshold:
+            return cls("match", None, threshold, contender.speaker_id, contender.score, shown, ranking.search)
+        if flaw or (contender.score >= threshold - DOUBT and (is_clear or claimed is None)):
+            return cls("retry", flaw or "uncertain", threshold, None, contender.score, shown, ranking.search)
+        return cls("no_match", "unknown_voice", threshold, None, contender.score, shown, ranking.search)
