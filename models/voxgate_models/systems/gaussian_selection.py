@@ -13,7 +13,7 @@ from voxgate_models.systems.mfcc import Clip, Mfcc
 from voxgate_models.systems.system import Ranking, System
 from voxgate_models.vq import lbg, quantise
 
-CODEWORDS = 64  # more fit the frames better, but each one that a clip uses costs a pass of its own
+CODEWORDS = 256  # more fit the frames better, but each one that a clip uses costs a pass of its own
 _LEAST_LOG_SHARE = -60.0  # keeps the exponentials clear of denormal numbers
 
 
@@ -48,7 +48,7 @@ class GaussianSelection(System[Clip]):
     front_end = Mfcc()
     shortlists = True
 
-    def __init__(self, tail_probability: float = 0.05, best: int = 6) -> None:
+    def __init__(self, tail_probability: float = 0.05, best: int = 32) -> None:
         """A Gaussian is left off the list of any codeword that lies in its outermost `tail_probability`."""
         self.tail_probability, self.best = tail_probability, best
 

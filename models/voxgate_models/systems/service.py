@@ -1,8 +1,11 @@
 """What the service runs, as one more system to compare."""
 
+from dataclasses import replace
+from itertools import chain, islice
+
 import numpy as np
 
-from voxgate_models.arrays import Samples
+from voxgate_models.arrays import Indices, Samples
 from voxgate_models.engine import Engine
 from voxgate_models.gallery import Gallery, Subgroup
 from voxgate_models.pitch_tree import plant
@@ -25,7 +28,7 @@ class Voxgate(System[Utterance]):
         voiceprints = {
             name: self.engine.train(summaries)
             for name, clips in zip(self.classes_, enrolments, strict=True)
-            if (summaries := [self.engine.summarise(clip) for clip in clips if not clip.flaw])
+            if (summaries := [self.engine.summarise(clip) for clip in map(_afresh, clips) if not clip.flaw])
         }
         leaves = plant({name: voiceprint.pitch_hz for name, voiceprint in voiceprints.items()})
         subgroups = [
@@ -34,13 +37,27 @@ class Voxgate(System[Utterance]):
         ]
         self._gallery = Gallery.empty().updated(subgroups, ())
         self._places = {name: place for place, name in enumerate(self.classes_)}
+        self._members = [np.array([self._places[name] for name in leaf.pitches_hz]) for leaf in leaves]
 
     def rank(self, clip: Utterance) -> Ranking:
         size = max(self._gallery.size, 1)
-        verdict = self.engine.recognise(clip, self._gallery, self.max_false_accept, could_match=size, top=size)
+        verdict = self.engine.recognise(_afresh(clip), self._gallery, self.max_false_accept, size, top=size)
         return Ranking(
             np.array([self._places[candidate.speaker_id] for candidate in verdict.candidates], np.intp),
             np.array([candidate.score for candidate in verdict.candidates], np.float32),
+            self._searched(clip, verdict.search.subgroups),
             threshold=verdict.threshold,
             admitted=verdict.decision == "match",
         )
+
+    def _searched(self, clip: Utterance, subgroups: int) -> Indices:
+        """The members of the nearest `subgroups`."""
+        if subgroups >= len(self._members):
+            return np.arange(len(self.classes_))
+        nearest = islice(chain.from_iterable(self._gallery.rings_around(clip.pitch_hz)), subgroups)
+        return np.concatenate([np.zeros(0, np.intp), *(self._members[subgroup.id] for subgroup in nearest)])
+
+
+def _afresh(clip: Utterance) -> Utterance:
+    """An utterance keeps the statistics worked out for it, which would make every later use of it look quicker."""
+    return replace(clip, _measurements={})

@@ -1,0 +1,1 @@
+"""Measure identification systems on a corpus, and report on them."""
