@@ -1,12 +1,15 @@
 """Every form in which people bring speech, and things that they bring by mistake."""
 
 import io
+import os
 import struct
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import av
 import numpy as np
+import pytest
 
 from tests.support.audio import at_rate, encoded, pcm16, wav, written
 
@@ -14,6 +17,13 @@ from tests.support.audio import at_rate, encoded, pcm16, wav, written
 class Form(NamedTuple):
     make: Callable[[np.ndarray], bytes]
     content_type: str = "audio/wav"  # a wrong type, for most
+
+
+def shared(name):
+    folder = Path(os.environ.get("VOXGATE_SHARED", Path(__file__).parents[4] / "shared")) / name
+    if not folder.is_dir():
+        pytest.skip(f"VOXGATE_SHARED has no folder {name}")
+    return folder
 
 
 def with_chunks(speech):
@@ -104,6 +114,25 @@ LOSSY = {
     ),
     "mp4 video": Form(lambda x: encoded(x, "mp4", "aac", 48000, picture="mpeg4"), "video/mp4"),
     "mpeg-ts video": Form(lambda x: encoded(x, "mpegts", "aac", 48000, picture="mpeg2video")),
+}
+
+AMID = 10 * 16000
+CONDITIONS = {
+    "40 dB quieter": Form(lambda x: written(x / 100, "WAV", "PCM_24")),
+    "quiet in 16 bits": Form(lambda x: wav(0.02 * x / np.abs(x).max())),
+    "loud enough to clip": Form(lambda x: wav(1.5 * x / np.abs(x).max())),
+    "with an offset": Form(lambda x: wav(0.25 + x * 0.7)),
+    "with mains hum": Form(lambda x: wav(x + hum(x, x.std()))),
+    "amid digital silence": Form(lambda x: wav(np.pad(x, AMID))),
+    "amid room tone": Form(lambda x: wav(np.pad(x, AMID) + hiss(len(x) + 2 * AMID, x.std() / 100))),
+}
+
+NO_SPEECH = {
+    "silence": lambda x: wav(0 * x),
+    "one sample": lambda x: wav([0.5]),
+    "a click": lambda x: wav(np.pad([0.9, -0.9], 24000)),
+    "hum": lambda x: wav(hum(x, 0.3)),
+    "a fraction of a second": lambda x: wav(x[8000:12000]),
 }
 
 

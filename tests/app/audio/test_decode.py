@@ -1,7 +1,5 @@
 import contextlib
-import os
 import socket
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from tests.app.audio.forms import LOSSLESS, LOSSY, MISTAKES
+from tests.app.audio.forms import LOSSLESS, LOSSY, MISTAKES, shared
 from tests.support.audio import bomb, encoded, pcm16, wav, written
 from voxgate.audio.decode import decode_all, decode_file
 from voxgate.audio.errors import AudioTooLong, EmptyAudio, UnsupportedAudio
@@ -21,7 +19,6 @@ from voxgate.errors import Problem
 from voxgate_models.synthetic import Voice
 
 SPEECH = Voice.numbered(0).say(2)
-SHARED_FORMATS = Path(os.environ.get("VOXGATE_SHARED", Path(__file__).parents[4] / "shared")) / "formats"
 seeded = settings(derandomize=True, deadline=None, database=None)
 
 
@@ -143,10 +140,9 @@ def test_a_local_file_has_no_length_limit(tmp_path):
     assert len(decode_file(tmp_path / "long.flac")) == 16000 * 601
 
 
-@pytest.mark.skipif(not SHARED_FORMATS.is_dir(), reason="VOXGATE_SHARED has no formats folder")
 def test_other_projects_files_give_samples_or_a_true_refusal():
     unreadable = ("license", "-be", "-36bit", "-45bit", "-53bit", "-64bit.", "no-data", "incomplete-chunk")
-    for path in SHARED_FORMATS.glob("*/*"):
+    for path in shared("formats").glob("*/*"):
         if any(mark in path.name.lower() for mark in unreadable):
             with pytest.raises(UnsupportedAudio):
                 decode_file(path)
