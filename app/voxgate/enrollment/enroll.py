@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import delete, update
-from voxgate_models.voiceprint import Voiceprint
 
 from voxgate.audio.decode import decode_all
 from voxgate.audio.upload import Upload
@@ -23,6 +22,7 @@ from voxgate.speakers.schemas import Details, Speaker
 from voxgate.speakers.search import SpeakerRow, find_row, get_speaker
 from voxgate.storage.retry import Overtaken, retrying
 from voxgate.storage.tables import clips, speakers, voiceprints
+from voxgate_models.voiceprint import Voiceprint
 
 
 class _Held(NamedTuple):
@@ -71,7 +71,7 @@ def _add(service: Service, caller: Key, speaker_id: str, recordings: Sequence[Re
         for position, recording in enumerate(new, held.clips[-1].position + 1 if held.clips else 0)
     ]
     voiceprint = service.engine.train([clip.summary for clip in held.clips + added])
-    warnings += guards.lookalike_warnings(service, speaker_id, voiceprint)
+    warnings += guards.lookalike_warnings(service, speaker_id, [clip.summary for clip in added])
     with service.change(caller) as change:
         if (speaker := _unmoved(change, caller, held)) is None:
             create_speaker(change, speaker_id, Details())

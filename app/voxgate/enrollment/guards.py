@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 
-from voxgate_models.engine import Engine
-from voxgate_models.voiceprint import Voiceprint
-
 from voxgate.enrollment.recordings import Recording
 from voxgate.enrollment.schemas import EnrollmentWarning
 from voxgate.errors import Forbidden, Problem
@@ -12,6 +9,8 @@ from voxgate.gallery.voices import Clip
 from voxgate.keys.schemas import Key, Role
 from voxgate.service import Service
 from voxgate.speakers.search import SpeakerRow
+from voxgate_models.engine import Engine
+from voxgate_models.voiceprint import ClipSummary
 
 
 class DifferentVoice(Problem):
@@ -46,8 +45,8 @@ def check_one_voice(engine: Engine, new: Sequence[Recording], earlier: Sequence[
         )
 
 
-def lookalike_warnings(service: Service, speaker_id: str, voiceprint: Voiceprint) -> list[EnrollmentWarning]:
-    other = service.engine.lookalike(voiceprint, service.gallery.latest().gallery, other_than=speaker_id)
+def lookalike_warnings(service: Service, speaker_id: str, clips: Sequence[ClipSummary]) -> list[EnrollmentWarning]:
+    other = service.engine.lookalike(clips, service.gallery.latest().gallery, other_than=speaker_id)
     if other is None:
         return []
     detail = f"This voice seems to be enrolled already as {other!r}. If it is the same person, keep one id."

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from voxgate.errors import Unauthorized
 from voxgate.storage.database import Database
+from voxgate.storage.prepared import Prepared
 from voxgate.storage.state import State, advance
 from voxgate.storage.tables import events, keys
 
@@ -42,7 +43,10 @@ class Entry(NamedTuple):
 
 
 _LIVE_KEY = select(keys.c.id).where(keys.c.id == bindparam("by_key"), keys.c.revoked_at.is_(None))
-_INSERT = insert(events).values(key_id=_LIVE_KEY.scalar_subquery()).returning(events.c.id, events.c.key_id)
+_GIVEN = {name: bindparam(name, type_=events.c[name].type) for name in ("created_at", *Entry._fields)}
+_INSERT = Prepared(
+    insert(events).values(key_id=_LIVE_KEY.scalar_subquery(), **_GIVEN).returning(events.c.id, events.c.key_id)
+)
 
 
 def record(connection: Connection, key_id: str | None, entry: Entry) -> str:
@@ -51,7 +55,7 @@ def record(connection: Connection, key_id: str | None, entry: Entry) -> str:
     This is also the last check of the key: one revoked while its request was under way achieves nothing.
     """
     values = entry._asdict() | {"by_key": key_id, "created_at": datetime.now(UTC)}
-    event_id, live_key_id = connection.execute(_INSERT, values).one()
+    event_id, live_key_id = _INSERT.one(connection, values)
     if live_key_id != key_id:
         raise Unauthorized("This key has been revoked. Ask an admin for a new one.")
     return str(event_id)

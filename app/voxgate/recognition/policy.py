@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, select
 from voxgate.errors import Forbidden
 from voxgate.events.schemas import Decision
 from voxgate.keys.schemas import Key, Role
+from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import speakers
 from voxgate.text import EVERYONE
 
@@ -39,13 +40,15 @@ class Outcome(NamedTuple):
     detail: dict[str, Any] | None = None
 
 
-_STANDING = select(*speakers.c[Standing._fields]).where(speakers.c.id == bindparam("id")).with_for_update(read=True)
+_STANDING = Prepared(
+    select(*speakers.c[Standing._fields]).where(speakers.c.id == bindparam("id")).with_for_update(read=True)
+)
 _UNKNOWN_VOICE = Outcome("no_match", "unknown_voice")
 
 
 def hold_standing(connection: Connection, speaker_id: str) -> Standing | None:
     """Read it and hold it to the commit, so that a change to the speaker comes wholly before or after the decision."""
-    row = connection.execute(_STANDING, {"id": speaker_id}).first()
+    row = _STANDING.first(connection, {"id": speaker_id})
     return None if row is None else Standing(*row)
 
 

@@ -1,9 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from voxgate.audio.upload import AUDIO_BODY, read_uploads
+from voxgate.errors import InvalidRequest, describe_faults
 from voxgate.keys.schemas import Role
 from voxgate.recognition.decide import Question, decide
 from voxgate.recognition.policy import zone_in_force
@@ -14,29 +16,39 @@ from voxgate.web.paging import OrBlank
 
 router = guarded_router("recognition", DecisionRoute)
 
-ZoneQuery = Annotated[Zone | None, OrBlank, Query(description="Admit only speakers who have this zone.")]
+
+class Options(BaseModel):
+    """The query string. FastAPI's own reading of it would be a third of the event loop's work on a request."""
+
+    top: int = Field(5, ge=1, le=100, description="How many candidates to list.")
+    zone: Annotated[Zone | None, OrBlank] = Field(None, description="Admit only speakers who have this zone.")
 
 
-@router.post("/v1/identify", response_model=Answer, openapi_extra=AUDIO_BODY | allow(Role.DOOR))
-async def identify(
-    request: Request,
-    top: Annotated[int, Query(ge=1, le=100, description="How many candidates to list.")] = 5,
-    zone: ZoneQuery = None,
-) -> Response:
+def _documented(*options: str) -> dict[str, Any]:
+    schemas = Options.model_json_schema()["properties"]
+    parameters = [{"name": name, "in": "query", "schema": schemas[name]} for name in options]
+    return AUDIO_BODY | allow(Role.DOOR) | {"parameters": parameters}
+
+
+@router.post("/v1/identify", response_model=Answer, openapi_extra=_documented("top", "zone"))
+async def identify(request: Request) -> Response:
     """Tell who is speaking, among everyone enrolled."""
-    caller = key_of(request)
-    return await _answer(request, Question(caller, zone_in_force(caller, zone), top=top))
+    return await _answer(request, claimed_id=None)
 
 
-@router.post("/v1/speakers/{speaker_id}/verify", response_model=Answer, openapi_extra=AUDIO_BODY | allow(Role.DOOR))
-async def verify(request: Request, speaker_id: SpeakerId, zone: ZoneQuery = None) -> Response:
+@router.post("/v1/speakers/{speaker_id}/verify", response_model=Answer, openapi_extra=_documented("zone"))
+async def verify(request: Request, speaker_id: SpeakerId) -> Response:
     """Tell whether it is this speaker who is speaking."""
-    caller = key_of(request)
-    return await _answer(request, Question(caller, zone_in_force(caller, zone), claimed_id=speaker_id))
+    return await _answer(request, speaker_id)
 
 
-async def _answer(request: Request, question: Question) -> Response:
-    service = service_of(request)
+async def _answer(request: Request, claimed_id: str | None) -> Response:
+    service, caller = service_of(request), key_of(request)
+    try:
+        options = Options.model_validate(dict(request.query_params))
+    except ValidationError as error:
+        raise InvalidRequest(describe_faults(error.errors())) from None
+    question = Question(caller, zone_in_force(caller, options.zone), options.top, claimed_id)
     uploads = await read_uploads(request, service.limits, most=1)
     answer = await service.recognition_threads.run(lambda: decide(service, question, uploads))
     return Response(to_json(answer), media_type="application/json")

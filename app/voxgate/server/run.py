@@ -11,10 +11,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import uvicorn
-from uvicorn.supervisors import Multiprocess
 
 from voxgate.errors import SetupError
 from voxgate.server.setup import prepare
+from voxgate.server.supervisor import run_workers
 from voxgate.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,8 +24,6 @@ log = logging.getLogger(__name__)
 
 BACKLOG = 2048
 GRACEFUL_STOP_SECONDS = 15
-# A worker that is loading a large gallery on a busy machine is slow to answer its supervisor, but not hung.
-WORKER_PING_SECONDS = 60
 BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -45,7 +43,6 @@ def serve(settings: Settings) -> None:
             lifespan="on",
             workers=settings.workers,
             ws="none",
-            backlog=BACKLOG,
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
             log_config=_logging(settings),
@@ -53,15 +50,8 @@ def serve(settings: Settings) -> None:
             server_header=False,
             proxy_headers=False,
             timeout_graceful_shutdown=GRACEFUL_STOP_SECONDS,
-            timeout_worker_healthcheck=WORKER_PING_SECONDS,
         )
-        if settings.workers == 1:
-            uvicorn.Server(config).run([listener])
-        else:
-            supervisor = Multiprocess(config, sockets=[listener])
-            supervisor.run()
-            if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
-                raise SetupError("A worker could not start. The log above has the cause.")
+        run_workers(config, listener)
 
 
 def _worker_app(settings: Settings) -> "FastAPI":

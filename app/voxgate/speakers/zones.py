@@ -5,14 +5,16 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import zones
 
-_SIZE = select(zones.c.speakers).where(zones.c.name == bindparam("zone"))
+_SIZE = Prepared(select(zones.c.speakers).where(zones.c.name == bindparam("zone")))
 
 
 def zone_size(connection: Connection, zone: str) -> int:
     """Its enabled speakers. Expired and unready ones are counted too, which can only make a door stricter."""
-    return connection.scalar(_SIZE, {"zone": zone}) or 0
+    row = _SIZE.first(connection, {"zone": zone})
+    return 0 if row is None else int(row[0])
 
 
 def recount_zones(connection: Connection, before: Mapping[str, Any] | None, after: Mapping[str, Any] | None) -> None:

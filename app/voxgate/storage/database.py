@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 from sqlalchemy import URL, Connection, create_engine, exc
 
 from voxgate.errors import Unavailable
+from voxgate.storage.prepared import run_on_driver
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Database(ABC):
             pool_use_lifo=True,
             hide_parameters=True,
         )
+        self._driver: Any = self.engine.dialect.loaded_dbapi
         self.last_good_write: float | None = None
         """By `time.monotonic`; None if the database has failed since."""
 
@@ -53,28 +55,34 @@ class Database(ABC):
         """A connection on which each statement sees the latest commit."""
         try:
             with self.engine.connect() as connection:
-                yield connection
-        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
-            raise  # our own mistake, which trying again would not mend
-        except (exc.DBAPIError, exc.TimeoutError) as error:
+                try:
+                    yield connection
+                except self._driver.OperationalError:  # from a `Prepared` statement, which the pool does not see
+                    connection.invalidate()
+                    self.engine.dispose()
+                    raise
+        except (exc.DBAPIError, exc.TimeoutError, self._driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(cause, self._driver.IntegrityError | self._driver.ProgrammingError | self._driver.DataError):
+                raise  # our own mistake, which trying again would not mend
             self.last_good_write = None
-            log.error("The database failed: %s", getattr(error, "orig", error))
+            log.error("The database failed: %s", cause)
             raise DatabaseUnavailable from error
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """A connection on which all statements see the same moment."""
         with self.read() as connection:
-            connection.exec_driver_sql(self.BEGIN_SNAPSHOT)
+            run_on_driver(connection, self.BEGIN_SNAPSHOT)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable when the block ends, and rolled back if it raises."""
         with self._turn_to_write(), self.read() as connection:
-            connection.exec_driver_sql(self.BEGIN_WRITE)
+            run_on_driver(connection, self.BEGIN_WRITE)
             yield connection
-            connection.commit()
+            connection.connection.commit()
             self.last_good_write = time.monotonic()
 
     @abstractmethod

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select, update
 
 from voxgate.storage.migrate import STORED_SCHEMA
+from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import state
 
 
@@ -16,12 +17,12 @@ class State(NamedTuple):
 
 
 _COLUMNS = (state.c.revision, state.c.engine_version, state.c.vault_id, STORED_SCHEMA.scalar_subquery())
-_READ = select(*_COLUMNS)
+_READ = Prepared(select(*_COLUMNS))
 _ADVANCE = update(state).values(revision=state.c.revision + 1).returning(*_COLUMNS)
 
 
 def read_state(connection: Connection) -> State:
-    return State(*connection.execute(_READ).one())
+    return State(*_READ.one(connection))
 
 
 def advance(connection: Connection) -> State:

@@ -2,11 +2,11 @@ import contextlib
 import dataclasses
 
 import pytest
-from voxgate_models.background import Background
-from voxgate_models.engine import Engine
 
 from tests.support.service import enrolment, problem, speaker_path, speech, wait_until
 from voxgate.gallery import rebuild
+from voxgate_models.background import Background
+from voxgate_models.engine import Engine
 
 PEOPLE = {"alice": 1, "bo": 2, "cy": 3}
 

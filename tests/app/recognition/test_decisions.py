@@ -38,6 +38,11 @@ def test_empty_gallery_and_silence_say_why_there_is_no_match(site):
         assert verdict(api.identify(SILENCE)) == ("retry", None, "no_speech")
 
 
+def test_bad_parameters_are_refused(api):
+    for params in ({"top": 0}, {"top": "x"}, {"zone": "a\0"}):
+        assert problem(api.try_identify(speech(1), **params)) == (422, "invalid_request")
+
+
 def test_verify_checks_the_claimed_speaker_only(api):
     assert verdict(api.verify("alice", speech(1))) == ("match", "alice", None)
     assert verdict(api.verify("bo", speech(1))) == ("no_match", None, "unknown_voice")

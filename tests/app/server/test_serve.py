@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.support.service import enrolment, free_port, speech
+from tests.support.service import enrolment, free_port, speech, wait_until
 
 
 def test_enrolment_survives_a_kill_after_its_201(site):
@@ -35,6 +35,17 @@ def test_replicas_that_start_together_migrate_once_and_stop_gracefully(site):
         assert first.process.wait(30) == 0 and "Traceback" not in first.log.read_text()
 
 
+def test_workers_leave_with_a_killed_supervisor_and_free_the_port(sqlite_site):
+    def port_is_free():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) != 0
+
+    port = free_port()
+    with sqlite_site.serve(workers=2, port=port) as server:
+        server.process.kill()
+        wait_until(port_is_free)
+
+
 def test_generated_admin_key_stays_out_of_the_log_and_the_logged_command_shows_it(sqlite_site):
     with sqlite_site.serve(admin_key=None) as server:
         log = server.log.read_text()
@@ -50,9 +61,8 @@ def test_first_start_in_a_terminal_prints_a_curl_line_that_works(sqlite_site):
     with subprocess.Popen([sys.executable, "-m", "voxgate", "serve"], env=environment, stdout=terminal) as process:
         os.close(terminal)
         try:
-            with os.fdopen(screen) as lines:
+            with os.fdopen(screen) as lines, httpx.Client(trust_env=False, timeout=60) as http:
                 _, _, header, url = shlex.split(next(line for line in lines if "curl" in line))
-            with httpx.Client(trust_env=False, timeout=60) as http:
                 assert http.get(url, headers=[header.split(": ")]).status_code == 200
         finally:
             process.kill()

@@ -1,0 +1,90 @@
+"""One worker process: a uvicorn server that takes new connections in turn with the others.
+
+Left to the kernel, the worker that wakes first takes a whole burst of connections, and keeps them while they stay
+alive; a few busy clients then share one core while the rest idle.
+"""
+
+import asyncio
+import logging
+import socket
+from contextlib import suppress
+from ctypes import c_int
+from multiprocessing import parent_process
+
+import uvicorn
+
+log = logging.getLogger(__name__)
+
+# A connection waits at most this many milliseconds for the worker whose turn it is.
+PATIENCE_MS = 8
+
+
+class Worker(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, number: int, turn: c_int) -> None:
+        """`turn` is shared by all workers, and holds the number of the one that should accept next."""
+        super().__init__(config)
+        self._number, self._turn = number, turn
+        self._connecting: set[asyncio.Task[None]] = set()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets=[])
+        assert sockets is not None
+        (listener,) = sockets
+        listener.setblocking(False)
+        self._accepting = asyncio.create_task(self._accept(listener))
+
+    async def on_tick(self, counter: int) -> bool:
+        # An orphan would hold the port against the next start.
+        supervisor = parent_process() if counter % 5 == 0 else None
+        return await super().on_tick(counter) or (supervisor is not None and not supervisor.is_alive())
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._accepting.cancel()
+        await asyncio.wait([self._accepting])
+        await super().shutdown(sockets)
+
+    async def _accept(self, listener: socket.socket) -> None:
+        while True:
+            await _readable(listener)
+            if not await self._may_accept():
+                continue
+            try:
+                connection, _ = listener.accept()
+            except (BlockingIOError, ConnectionAbortedError):
+                continue
+            except OSError as error:
+                log.error("Cannot accept a connection: %s", error)
+                await asyncio.sleep(1)
+                continue
+            self._turn.value = (self._number + 1) % self.config.workers
+            task = asyncio.create_task(self._connect(connection))
+            self._connecting.add(task)
+            task.add_done_callback(self._connecting.discard)
+
+    async def _may_accept(self) -> bool:
+        """True in our turn, or when the worker whose turn it is has let it pass."""
+        turn = self._turn.value
+        for _ in range(PATIENCE_MS):
+            if turn == self._number:
+                break
+            await asyncio.sleep(0.001)
+            if self._turn.value != turn:
+                return False
+        return True
+
+    async def _connect(self, connection: socket.socket) -> None:
+        def protocol() -> asyncio.Protocol:
+            arguments = {"config": self.config, "server_state": self.server_state, "app_state": self.lifespan.state}
+            return self.config.http_protocol_class(**arguments)
+
+        with suppress(OSError):  # the client left, or failed the TLS handshake
+            await asyncio.get_running_loop().connect_accepted_socket(protocol, connection, ssl=self.config.ssl)
+
+
+async def _readable(listener: socket.socket) -> None:
+    loop, waiting = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(listener.fileno(), waiting.set)
+    try:
+        await waiting.wait()
+    finally:
+        loop.remove_reader(listener.fileno())
