@@ -91,7 +91,7 @@ def _conclude(service: Service, question: Question, utterance: Utterance, findin
     verdict, claimed = finding.verdict, question.claimed_id is not None
     speaker_id = question.claimed_id or verdict.speaker_id
     score, threshold = (None, None) if finding.void_claim else (shown(verdict.score), shown(verdict.threshold))
-    with service.database.write() as connection:
+    with service.database.write_decision() as connection:
         standing = None if speaker_id is None else hold_standing(connection, speaker_id)
         outcome = _apply_policy(finding, speaker_id, standing, question.zone)
         decision, reason, detail = outcome

@@ -79,11 +79,12 @@ class Database(ABC):
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that is durable when the block ends, and rolled back if it raises."""
-        with self._turn_to_write(), self.read() as connection:
-            run_on_driver(connection, self.BEGIN_WRITE)
+        with self._turn_to_write(), self.read() as connection, self._transaction(connection):
             yield connection
-            connection.connection.commit()
-            self.last_good_write = time.monotonic()
+
+    def write_decision(self) -> AbstractContextManager[Connection]:
+        """Like `write`, but it may stay committed if the disk then fails; the error still reaches the caller."""
+        return self.write()
 
     @abstractmethod
     def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> AbstractContextManager[StillHeld]:
@@ -94,6 +95,18 @@ class Database(ABC):
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, connection: Connection) -> Iterator[None]:
+        run_on_driver(connection, self.BEGIN_WRITE)
+        try:
+            yield
+        except BaseException:
+            if not connection.invalidated:
+                connection.connection.rollback()
+            raise
+        connection.connection.commit()
+        self.last_good_write = time.monotonic()
 
     def _turn_to_write(self) -> AbstractContextManager[None]:
         return nullcontext()

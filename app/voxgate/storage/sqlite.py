@@ -5,13 +5,16 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from sqlalchemy import URL, event
+from sqlalchemy import URL, Connection, event
 
 from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
+from voxgate.storage.prepared import run_on_driver
+
+flush = getattr(os, "fdatasync", os.fsync)
 
 PRAGMAS = (
     "journal_mode = WAL",
@@ -35,6 +38,32 @@ class SqliteDatabase(Database):
         event.listen(self.engine, "connect", _configure)
         self._writing_thread = threading.Lock()
         self._writing_process = self._lock_file("write")
+
+    @contextmanager
+    def write_decision(self) -> Iterator[Connection]:
+        """Waits for the disk after giving up its turn to write, so concurrent decisions share that wait."""
+        with ExitStack() as turn:
+            turn.enter_context(self._turn_to_write())
+            with self.read() as connection:
+                run_on_driver(connection, "PRAGMA synchronous = NORMAL")
+                try:
+                    with self._transaction(connection):
+                        yield connection
+                finally:
+                    run_on_driver(connection, "PRAGMA synchronous = FULL")
+                turn.close()
+                self._flush_log()  # while the connection is open, so the log cannot be replaced
+
+    def _flush_log(self) -> None:
+        try:
+            # SQLite keeps no locks on the log, so closing our own descriptor releases none.
+            log = os.open(f"{self.path}-wal", os.O_RDONLY)
+            try:
+                flush(log)
+            finally:
+                os.close(log)
+        except OSError as error:
+            raise sqlite3.OperationalError(f"the log could not be flushed: {error}") from error
 
     @contextmanager
     def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> Iterator[StillHeld]:

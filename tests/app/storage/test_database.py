@@ -50,6 +50,19 @@ def test_full_sqlite_file_refuses_an_enrolment_whole(sqlite_site):
         assert api.read("/v1/speakers")["items"] == []
 
 
+def test_decision_that_does_not_reach_the_disk_is_not_answered(sqlite_site, monkeypatch):
+    def fail(_descriptor):
+        raise OSError("the disk has failed")
+
+    with sqlite_site.app() as api:
+        api.enroll("alice", enrolment(1))
+        api.identify(speech(1))
+        with api.service.database.read() as connection:
+            assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL again, for changes
+        monkeypatch.setattr("voxgate.storage.sqlite.flush", fail)
+        assert problem(api.try_identify(speech(1))) == (503, "database_unavailable")
+
+
 @pytest.mark.parametrize("site", ["postgres"], indirect=True)
 def test_service_resumes_after_losing_its_connections(api, site):
     api.enroll("alice", enrolment(1))
