@@ -16,7 +16,7 @@ def evaluate(
     folder: Annotated[Path, typer.Argument(help="Holds a folder for each speaker. Or a table of id and file.")],
     out: Annotated[Path, typer.Option(help="The folder for results.json and report.html.")],
     # An option takes one word, so the later words of `--sizes 10 50 --systems vq gmm` arrive here.
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="WORD")] = None,
     systems: Annotated[list[str] | None, typer.Option(help=SYSTEMS_HELP, metavar="NAME...", show_default="all")] = None,
     sizes: Annotated[
         list[str] | None, typer.Option(help="Gallery sizes.", metavar="N...", show_default="10 50 100 630 and everyone")

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from voxgate.corpus.recording import SEXES, Recording
@@ -25,7 +25,11 @@ _LAYOUTS = (
 _log = logging.getLogger(__name__)
 
 
-def read_folders(root: Path, speaker_level: int | None) -> list[Recording]:
+def log_loose(file: Path) -> None:
+    _log.warning("Skipped %s: it is in no speaker's folder.", file)
+
+
+def read_folders(root: Path, speaker_level: int | None, on_loose: Callable[[Path], None]) -> list[Recording]:
     """Folders below a speaker's own are taken as recording sessions."""
     files = list(_audio_files(root, ()))
     if not files:
@@ -43,7 +47,7 @@ def read_folders(root: Path, speaker_level: int | None) -> list[Recording]:
             "named after them, or list them in a table with the columns id and file."
         )
     for file in loose:
-        _log.warning("Skipped %s: it is in no speaker's folder.", file)
+        on_loose(file)
     return [
         Recording(names[level - 1], file, session="/".join(names[level:]) or None)
         for file, names in folders.items()

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from voxgate.audio.decode import decode_file
-from voxgate.corpus.recording import Recording, Sex
+from voxgate.corpus.recording import Recording
 from voxgate.errors import Problem
 from voxgate_models.arrays import RATE, Samples
+from voxgate_models.systems.system import Sex
 
 ENROLMENT_ROLES = {"enrol", "enroll", "enrolment", "enrollment", "train"}
 SHORTEST_SECONDS = 0.5
