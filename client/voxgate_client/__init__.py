@@ -1,1 +1,71 @@
 """A client for the voxgate speaker recognition service."""
+
+from voxgate_client.asynchronous import AsyncClient
+from voxgate_client.audio import Audio, Clip
+from voxgate_client.blocking import Client
+from voxgate_client.calls import Details, EventFilter
+from voxgate_client.errors import (
+    ApiError,
+    BadArgument,
+    Conflict,
+    ConnectionFailed,
+    Forbidden,
+    InvalidRequest,
+    LockedOut,
+    NotFound,
+    TimedOut,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+    UnexpectedAnswer,
+    VoxgateError,
+)
+from voxgate_client.results import (
+    AudioQuality,
+    Candidate,
+    Enrolled,
+    Enrollment,
+    EnrollmentWarning,
+    Event,
+    Key,
+    NewKey,
+    Recognition,
+    Search,
+    Speaker,
+    Subgroup,
+)
+
+__all__ = [
+    "ApiError",
+    "AsyncClient",
+    "Audio",
+    "AudioQuality",
+    "BadArgument",
+    "Candidate",
+    "Client",
+    "Clip",
+    "Conflict",
+    "ConnectionFailed",
+    "Details",
+    "Enrolled",
+    "Enrollment",
+    "EnrollmentWarning",
+    "Event",
+    "EventFilter",
+    "Forbidden",
+    "InvalidRequest",
+    "Key",
+    "LockedOut",
+    "NewKey",
+    "NotFound",
+    "Recognition",
+    "Search",
+    "Speaker",
+    "Subgroup",
+    "TimedOut",
+    "TooLarge",
+    "Unauthorized",
+    "Unavailable",
+    "UnexpectedAnswer",
+    "VoxgateError",
+]
