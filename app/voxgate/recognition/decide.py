@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-from voxgate_models.utterance import Utterance
-from voxgate_models.verdict import Verdict
-
 from voxgate.audio.decode import decode_all
 from voxgate.audio.upload import Upload
 from voxgate.errors import Problem
@@ -17,6 +14,8 @@ from voxgate.service import Service
 from voxgate.speakers.search import UnknownSpeaker, find_row
 from voxgate.speakers.zones import zone_size
 from voxgate.storage.retry import Overtaken, retrying
+from voxgate_models.utterance import Utterance
+from voxgate_models.verdict import Verdict
 
 
 class SpeakerNotReady(Problem):
