@@ -1,9 +1,8 @@
 """The one place where settings become a recognition engine."""
 
-from voxgate_models.engine import Engine
-
 from voxgate.errors import SetupError
 from voxgate.settings import Settings
+from voxgate_models.engine import Engine
 
 
 def build_engine(settings: Settings) -> Engine:

@@ -4,15 +4,14 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from voxgate_models.engine import Engine
-from voxgate_models.utterance import Utterance
-from voxgate_models.voiceprint import ClipSummary
-
 from voxgate.audio.lossless import pack
 from voxgate.enrollment.schemas import EnrollmentWarning
 from voxgate.errors import Problem
 from voxgate.gallery.voices import as_stored
 from voxgate_models.arrays import Samples
+from voxgate_models.engine import Engine
+from voxgate_models.utterance import Utterance
+from voxgate_models.voiceprint import ClipSummary
 
 # Warn of what costs accuracy, and stay quiet about an ordinary room and the odd loud syllable.
 CLIPPED_SHARE = 0.005

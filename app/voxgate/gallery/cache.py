@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
-from voxgate_models.gallery import Gallery, Subgroup
 
 from voxgate.gallery.voices import VoiceStore
 from voxgate.storage.database import Database
 from voxgate.storage.state import State
 from voxgate.storage.tables import subgroups
+from voxgate_models.gallery import Gallery, Subgroup
 
 _MOVED = select(subgroups).where(subgroups.c.version > bindparam("revision"))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
-from voxgate_models.voiceprint import ClipSummary, Voiceprint
 
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
 from voxgate.storage.vault import Vault
+from voxgate_models.voiceprint import ClipSummary, Voiceprint
 
 # Less speech than this makes a model that cannot turn strangers away, so the speaker is not searched.
 READY_SECONDS = 5.0

@@ -1,10 +1,9 @@
 """The engine's findings in the API's words."""
 
-from voxgate_models.utterance import Utterance
-from voxgate_models.verdict import Verdict
-
 from voxgate.recognition.policy import Outcome, Standing
 from voxgate.recognition.schemas import Answer
+from voxgate_models.utterance import Utterance
+from voxgate_models.verdict import Verdict
 
 SCORE_DIGITS = 3
 
