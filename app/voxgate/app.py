@@ -7,6 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from voxgate.console.serve import mount_console
 from voxgate.enrollment.routes import router as enrollment
 from voxgate.events.routes import router as events
 from voxgate.gallery.keeper import Keeper
@@ -43,6 +44,7 @@ def create_app(settings: Settings) -> FastAPI:
         static_url="/docs/assets",
         swagger_ui_parameters={"validatorUrl": None},
     )
+    mount_console(app)
     install_problem_handlers(app)
     document_access_and_problems(app)
     return app

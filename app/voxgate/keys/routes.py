@@ -1,6 +1,6 @@
-from voxgate.keys.schemas import KeyList, KeyRequest, NewKey
+from voxgate.keys.schemas import Key, KeyList, KeyRequest, NewKey, Role
 from voxgate.keys.store import create_key, list_keys, revoke_key
-from voxgate.web.access import Caller, CurrentService, guarded_router
+from voxgate.web.access import Caller, CurrentService, allow, guarded_router
 
 router = guarded_router("keys")
 
@@ -24,3 +24,9 @@ def delete_key(service: CurrentService, caller: Caller, key_id: str) -> None:
     """Revoke a key, on every worker and replica at once."""
     with service.change(caller) as change:
         revoke_key(change, key_id)
+
+
+@router.get("/v1/me", openapi_extra=allow(Role.ENROLLER, Role.DOOR, Role.MONITOR))
+async def get_own_key(caller: Caller) -> Key:
+    """The key that this request was sent with, without its secret."""
+    return caller

@@ -57,3 +57,9 @@ def test_command_line_manages_keys_with_no_key_at_hand(sqlite_site):
         assert name == "rescue"
         assert sqlite_site.command("keys", "revoke", key_id).returncode == 0
         assert status(api, secret) == 401
+
+
+def test_key_can_read_its_own_description_but_not_its_secret(api):
+    created = api.create_key("door", "lab")
+    secret = created.pop("key")
+    assert api.with_key(secret).read("/v1/me") == created

@@ -19,6 +19,7 @@ ROUTES = {
     ("GET", "/v1/subgroups"): set(),
     ("POST", "/v1/keys"): set(),
     ("GET", "/v1/keys"): set(),
+    ("GET", "/v1/me"): {"enroller", "door", "monitor"},
     ("DELETE", "/v1/keys/{key_id}"): set(),
     ("GET", "/v1/events"): set(),
     ("GET", "/v1/events.csv"): set(),
