@@ -59,7 +59,7 @@ def _iterator(describe: Callable[P, Call[Page[T]]]) -> Callable[Concatenate["Asy
 
 
 class AsyncClient(BaseClient[httpx.AsyncClient]):
-    """`Client` for asyncio: `await` each call, and read `speakers` and `events` with `async for`."""
+    """`Client` for asyncio: `await` each call, and read the speakers and events with `async for`."""
 
     _http_class = httpx.AsyncClient
 
@@ -67,16 +67,16 @@ class AsyncClient(BaseClient[httpx.AsyncClient]):
     verify = _method(calls.verify)
     enroll = _method(calls.enroll)
     delete_enrollment = _method(calls.delete_enrollment)
-    speakers = _iterator(calls.speakers)
+    list_speakers = _iterator(calls.list_speakers)
     get_speaker = _method(calls.get_speaker)
     put_speaker = _method(calls.put_speaker)
     update_speaker = _method(calls.update_speaker)
     delete_speaker = _method(calls.delete_speaker)
-    subgroups = _method(calls.subgroups)
+    list_subgroups = _method(calls.list_subgroups)
     create_key = _method(calls.create_key)
-    keys = _method(calls.keys)
+    list_keys = _method(calls.list_keys)
     revoke_key = _method(calls.revoke_key)
-    events = _iterator(calls.events)
+    list_events = _iterator(calls.list_events)
     export_events = _method(calls.export_events)
     ready = _method(calls.ready)
 

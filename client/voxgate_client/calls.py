@@ -60,7 +60,7 @@ def delete_enrollment(speaker_id: str, enrollment_id: str) -> Call[None]:
     return _deletion(f"{_speaker(speaker_id)}/enrollments/{_segment(enrollment_id)}")
 
 
-def speakers(q: str | None = None, *, page_size: int = 200) -> Call[Page[Speaker]]:
+def list_speakers(q: str | None = None, *, page_size: int = 200) -> Call[Page[Speaker]]:
     """Speakers in the order of their ids, fetched as you go. `q` is part of an id or name."""
     return Call("GET", "/v1/speakers", _page(Speaker), {"q": q, "limit": page_size})
 
@@ -85,7 +85,7 @@ def delete_speaker(speaker_id: str) -> Call[None]:
     return _deletion(_speaker(speaker_id))
 
 
-def subgroups() -> Call[list[Subgroup]]:
+def list_subgroups() -> Call[list[Subgroup]]:
     """The leaves of the pitch tree, lowest first."""
     return Call("GET", "/v1/subgroups", _all(Subgroup))
 
@@ -95,7 +95,7 @@ def create_key(name: str, role: Role, zone: str | None = None) -> Call[NewKey]:
     return Call("POST", "/v1/keys", _one(NewKey), json={"name": name, "role": role, "zone": zone}, repeat="never")
 
 
-def keys() -> Call[list[Key]]:
+def list_keys() -> Call[list[Key]]:
     """The keys that have not been revoked."""
     return Call("GET", "/v1/keys", _all(Key))
 
@@ -105,7 +105,7 @@ def revoke_key(key_id: str) -> Call[None]:
     return _deletion(f"/v1/keys/{_segment(key_id)}")
 
 
-def events(*, page_size: int = 200, **wanted: Unpack[EventFilter]) -> Call[Page[Event]]:
+def list_events(*, page_size: int = 200, **wanted: Unpack[EventFilter]) -> Call[Page[Event]]:
     """Decisions and changes, newest first, fetched as you go."""
     return Call("GET", "/v1/events", _page(Event), _filter(wanted) | {"limit": page_size})
 

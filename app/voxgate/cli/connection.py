@@ -41,7 +41,7 @@ def connected(url: str | None, key: str | None, data_dir: Path | None) -> Iterat
         with Client(url, key, timeout_seconds=TIMEOUT_SECONDS, enroll_timeout_seconds=TIMEOUT_SECONDS) as client:
             yield client
     except VoxgateError as error:
-        raise SetupError(str(error)) from error
+        raise SetupError(str(error).replace("?force=true", "--force")) from error
 
 
 def audio_argument(file: Path) -> "Audio":

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -34,7 +35,9 @@ def read_detail(field: str, text: str, order: DateOrder | None = None) -> Any:
 
     from voxgate.speakers import schemas
 
-    value = _value(field, text.strip(), order)
+    # A zone that only looks like the door's would never open it.
+    plain = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+    value = _value(field, plain, order)
     try:
         return getattr(schemas.Details.model_validate({field: value}), field)
     except ValidationError as error:

@@ -43,7 +43,7 @@ def events(
         if csv:
             sys.stdout.buffer.write(client.export_events(**wanted))
             return
-        found = client.events(page_size=min(limit + 1, MAX_PAGE) if limit else MAX_PAGE, **wanted)
+        found = client.list_events(page_size=min(limit + 1, MAX_PAGE) if limit else MAX_PAGE, **wanted)
         listed = list(islice(found, limit or None))
         if json:
             print_json([event.raw for event in listed])

@@ -48,7 +48,7 @@ def list_(
 ) -> None:
     """List the speakers, as plain `voxgate speakers` does."""
     with connected(url, key, data_dir) as client:
-        found = client.speakers(search, page_size=PAGE_SIZE)
+        found = client.list_speakers(search, page_size=PAGE_SIZE)
         if json:
             print_json([speaker.raw for speaker in found])
         elif rows := [_row(speaker) for speaker in found]:

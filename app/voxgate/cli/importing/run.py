@@ -29,7 +29,7 @@ def run_import(client: Client, plan: Plan, jobs: int) -> list[Outcome]:
 
     sender = Sender(client, Event(), lambda files: progress.advance(task, files), on_wait)
     # A wrong address, key or role shows here once, and not as the reason for every file.
-    sender.patiently(lambda: next(client.speakers(page_size=1), None))
+    sender.patiently(lambda: next(client.list_speakers(page_size=1), None))
     note_plan(plan)
     try:
         with progress, ThreadPoolExecutor(jobs) as pool:
