@@ -145,6 +145,39 @@ voiceprints = Table(
     Column("sealed", LargeBinary, nullable=False),
 )
 
+# Of recordings that a door must not admit again. One with a `clip_id` is kept for as long as that clip.
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("speaker_id", Id, ForeignKey("speakers.id", ondelete="CASCADE"), primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("clip_id", Id, ForeignKey("clips.id", ondelete="SET NULL")),
+    Column("created_at", Moment, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("ix_fingerprints_by_clip", "clip_id", "created_at"),
+)
+
+# Failed tries at a door key. `speaker_id` is the claimed id, which need not exist, or "" for identification.
+lockouts = Table(
+    "lockouts",
+    metadata,
+    Column("speaker_id", Id, primary_key=True),
+    Column("key_id", Id, primary_key=True),
+    Column("failures", Integer, nullable=False),
+    Column("wait_seconds", Double, nullable=False),
+    Column("locked_until", Moment, nullable=False),
+    Column("expires_at", Moment, nullable=False, index=True),
+)
+
+# The event that answered each recent request with an Idempotency-Key. Rows last seconds and name nobody.
+answered = Table(
+    "answered",
+    metadata,
+    Column("digest", Id, primary_key=True),
+    Column("event_id", BigInteger, nullable=False),
+    Column("created_at", Moment, nullable=False),
+)
+
 # A person appears in `speaker_id` and nowhere else, so erasure has one column to rewrite.
 events = Table(
     "events",

@@ -20,6 +20,7 @@ def upgrade() -> None:
     create_speakers()
     create_models()
     create_access()
+    create_doors()
 
 
 def create_bookkeeping() -> None:
@@ -93,6 +94,33 @@ def create_models() -> None:
         required("speech_seconds", sa.Double),
         required("pitch_hz", sa.Double),
         required("sealed", sa.LargeBinary),
+    )
+
+
+def create_doors() -> None:
+    op.create_table(
+        "fingerprints",
+        required("speaker_id", Id, sa.ForeignKey("speakers.id", ondelete="CASCADE"), primary_key=True),
+        required("id", Id, primary_key=True),
+        sa.Column("clip_id", Id, sa.ForeignKey("clips.id", ondelete="SET NULL")),
+        required("created_at", sa.DateTime),
+        required("sealed", sa.LargeBinary),
+        sa.Index("ix_fingerprints_by_clip", "clip_id", "created_at"),
+    )
+    op.create_table(
+        "lockouts",
+        required("speaker_id", Id, primary_key=True),
+        required("key_id", Id, primary_key=True),
+        required("failures", sa.Integer),
+        required("wait_seconds", sa.Double),
+        required("locked_until", sa.DateTime),
+        required("expires_at", sa.DateTime, index=True),
+    )
+    op.create_table(
+        "answered",
+        required("digest", Id, primary_key=True),
+        required("event_id", sa.BigInteger),
+        required("created_at", sa.DateTime),
     )
 
 
