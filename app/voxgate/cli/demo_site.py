@@ -107,7 +107,7 @@ def _is_ready(client: Client) -> bool:
 
 def _stopped(folder: Path) -> SetupError:
     log = (folder / "server.log").read_text(errors="replace").strip().removeprefix("Error: ")
-    return SetupError(f"The demo's server stopped. {log[-2000:]}")
+    return SetupError(f"The demo's server stopped. {log[-2000:].replace(' or --host', '')}")
 
 
 def _free_port() -> int:

@@ -91,7 +91,7 @@ def test_faults_in_a_table_are_all_named_before_anything_is_sent(voxgate, server
 
 
 def test_dry_run_shows_the_reading_without_a_service(offline):
-    write({"a.wav": SILENCE, "staff.csv": "id,file,expiry\nben,a.wav,03/04/2131\n"})
+    write({"a.wav": SILENCE, "staff.csv": "id,file,Expires (UTC)\nben,a.wav,03/04/2131\n"})
     [ben] = offline("import", "staff.csv", "--date-order", "dmy", "--dry-run", "--json").json["speakers"]
     assert ben == {"speaker_id": "ben", "files": ["a.wav"], "valid_until": "2131-04-03T00:00:00Z"}
 

@@ -19,9 +19,9 @@ FAULTS_SHOWN = 10
 _FIELD_HEADINGS = {
     "name": r"(full_|display_|speaker_)?name",
     "zones": r"zones?|zone\(s\)",
-    "valid_until": r"expir(y|es|ation)(_(date|time|at|on))?|valid_?(until|to)",
+    "valid_until": r".*expir.*|valid_?(until|to|through).*|end_date",  # generous: a missed expiry is access for ever
     "enabled": r"enabled",
-    "consent": r"consent",
+    "consent": r"(has_)?consent(ed|_given)?\??",
     "metadata": r"metadata",
 }
 _METADATA_HEADING = re.compile(r"metadata[._:]+(.+)")
