@@ -19,7 +19,9 @@ const REASONS = {
   not_allowed: ["Recognised, but not allowed", "They are disabled, expired, or do not have this zone."],
 };
 // Room at each end of the score axis, as a share of its span.
-const AXIS_MARGIN = 0.08;
+const AXIS_MARGIN = 0.04;
+// The axis runs at least this far either side of the threshold, so that a near miss looks like one.
+const AXIS_REACH = 10;
 
 /** A door key's answer has no candidates or search, so it shows the decision alone. */
 export function explain(answer, claimed) {
@@ -40,9 +42,9 @@ function verdict(answer, claimed) {
 }
 
 function candidateChart({ candidates, threshold, speaker_id: matched }) {
-  const scores = [threshold, ...candidates.map((candidate) => candidate.score)];
+  const scores = [threshold - AXIS_REACH, threshold + AXIS_REACH, ...candidates.map((candidate) => candidate.score)];
   const [low, high] = [Math.min(...scores), Math.max(...scores)];
-  const place = (value) => AXIS_MARGIN + ((1 - 2 * AXIS_MARGIN) * (value - low)) / (high - low || 1);
+  const place = (value) => AXIS_MARGIN + ((1 - 2 * AXIS_MARGIN) * (value - low)) / (high - low);
   const rows = candidates.map((candidate) => {
     const track = h("div.track", h("i", { css: { length: place(candidate.score) } }));
     const row = candidate.speaker_id === matched ? "li.matched" : "li";
@@ -61,5 +63,6 @@ function stages({ audio, search, score: best }) {
     ["Shortlist", search.rescored.toLocaleString(), `of ${count(search.speakers, "voice")}`],
     ["Rescoring", score(best), search.neural ? "with the neural model" : "by the built-in model"],
   ];
-  return h("ol.stages", steps.map(([name, value, note]) => h("li", h("span", name), h("strong", value), h("small", note))));
+  const item = ([name, value, note]) => h("li", h("span", name), h("strong", value), h("small", note));
+  return h("ol.stages", steps.map(item));
 }

@@ -28,13 +28,13 @@ const COLUMNS = {
   Event: (event) => twoLines(h("strong", KINDS[event.kind] ?? words(event.kind)), subject(event)),
   Time: (event) => h("time", { dateTime: event.created_at }, time(event.created_at)),
   Person: person,
-  Decision: (event) => event.decision && twoLines(badge(words(event.decision), DECISION_TONES[event.decision]), why(event)),
+  Decision: outcome,
   Score: (event) => event.score != null && twoLines(score(event.score), `needs ${score(event.threshold)}`),
   Key: (event) => twoLines(h("bdi", event.key_name ?? "The server"), event.zone),
 };
 
 export function eventsPage({ api, id = "", signal }) {
-  const person = input({ value: id, placeholder: "Anyone" });
+  const speakerId = input({ value: id, placeholder: "Anyone" });
   const decision = select({ "": "Any", match: "Match", no_match: "No match", retry: "Retry" });
   const kind = select({ "": "Any", ...KINDS });
   const zone = input({ placeholder: "Any" });
@@ -42,7 +42,7 @@ export function eventsPage({ api, id = "", signal }) {
   const live = input({ type: "checkbox", checked: true });
 
   const filters = () => ({
-    speaker_id: person.value.trim(),
+    speaker_id: speakerId.value.trim(),
     decision: decision.value,
     kind: kind.value,
     zone: zone.value.trim(),
@@ -63,7 +63,7 @@ export function eventsPage({ api, id = "", signal }) {
   setTimeout(follow, REFRESH_MS);
 
   const exportCsv = () => api.download("v1/events.csv", "voxgate-events.csv", filters());
-  const controls = { "Person's id": person, Decision: decision, Kind: kind, Zone: zone, From: since, Before: until };
+  const controls = { "Person's id": speakerId, Decision: decision, Kind: kind, Zone: zone, From: since, Before: until };
   const fields = Object.entries(controls).map(([label, control]) => field(label, control));
   const actions = [field("Live", live), button("Export CSV", exportCsv, { icon: "download" })];
   return [
@@ -83,10 +83,11 @@ function person(event) {
 }
 
 /** Which key or which fields a change was about. */
-function subject({ detail }) {
-  return detail?.name ?? (detail?.fields?.join(", ").replaceAll("_", " ") || null);
+function subject({ kind, detail }) {
+  return kind === "speaker.updated" ? detail.fields.join(", ").replaceAll("_", " ") : detail?.name;
 }
 
-function why({ reason, detail }) {
-  return reason && words(reason) + (detail?.because ? `: ${detail.because}` : "");
+function outcome({ decision, reason, detail }) {
+  const why = reason && words(reason) + (detail?.because ? `: ${detail.because}` : "");
+  return decision && twoLines(badge(words(decision), DECISION_TONES[decision]), why);
 }

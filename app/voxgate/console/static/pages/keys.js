@@ -56,7 +56,7 @@ function lockouts(api, keys) {
     }
 
     const rows = keys.filter((key) => byKey.has(key.id)).map(row);
-    return rows.length ? h("ul.rows", rows) : h("p.muted", "None. A door is locked for a while after repeated failures.");
+    return rows.length ? h("ul.rows", rows) : h("p.muted", "None. Repeated failures lock a door for a while.");
   });
 }
 

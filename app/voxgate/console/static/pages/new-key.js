@@ -27,7 +27,8 @@ export function askForNewKey(api, onCreated) {
     onCreated();
   }
 
-  formDialog("New key", { fields: [field("Name", name), field("Role", role), zoneField], submitLabel: "Create", submit });
+  const fields = [field("Name", name), field("Role", role), zoneField];
+  formDialog("New key", { fields, submitLabel: "Create", submit });
 }
 
 function showSecret(secret) {

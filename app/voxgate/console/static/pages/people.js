@@ -35,7 +35,7 @@ export function peoplePage({ api }) {
   return [
     heading("People", "Whose voices are known, and where they may enter.", enrolLink()),
     h("div.search", icon("search"), search),
-    people.element,
+    h("div.people", people.element),
   ];
 }
 

@@ -22,11 +22,15 @@ const WARNING_TITLES = {
   lookalike: "A familiar voice",
   duplicate: "Already enrolled",
 };
+const TIPS = [
+  "Find a quiet place, and speak as you would at the door, about a hand's length from the microphone.",
+  "Two or three passages fill the bar. Slips do not matter, and pauses do not count.",
+];
 const OTHER_VOICE = "It does not match the rest of their speech, so nothing was added. Check who is speaking.";
 
 export async function recordPage({ api, me, id, signal }) {
   let speaker = await api.get(speakerPath(id));
-  const title = heading(["Enrol ", h("bdi", nameOf(speaker))], "Press Record and read in your everyday voice.");
+  const title = heading(["Enrol ", h("bdi", nameOf(speaker))], "Press Record, and read the passage aloud.");
   if (me.role !== "admin" && speaker.zones.length) {
     return [title, notice("info", "This needs an admin", "Only an admin may add speech to a person who has zones.")];
   }
@@ -39,8 +43,8 @@ export async function recordPage({ api, me, id, signal }) {
     const collected = speaker.speech_seconds + extraSeconds;
     const goal = speaker.speech_seconds + speaker.speech_seconds_wanted;
     Object.assign(bar, { max: goal, value: collected });
-    const ofGoal = speaker.speech_seconds_wanted > 0 && h("span", ` of ${Math.round(goal)} s`);
-    fill(tally, h("p", h("strong", seconds(collected)), ofGoal), statusBadge(speaker));
+    const ofGoal = collected < goal ? ` of ${Math.round(goal)} s` : "";
+    fill(tally, h("p", h("strong", seconds(collected)), h("span", `${ofGoal} of speech`)), statusBadge(speaker));
   }
 
   function show() {
@@ -89,14 +93,14 @@ export async function recordPage({ api, me, id, signal }) {
     title,
     h(
       "div.columns",
-      card("Read this aloud", passage, recorder({ signal, multiple: true, onProgress, onAudio })),
-      card("Speech collected", tally, bar, nextStep),
+      card(null, tally, bar, passage, recorder({ signal, multiple: true, onProgress, onAudio })),
+      nextStep,
     ),
   ];
 }
 
 function whatNext(speaker, me) {
-  if (speaker.status !== "ready") return h("p.muted", "A few passages fill the bar. Pauses do not count.");
+  if (speaker.status !== "ready") return card("For a good result", TIPS.map((tip) => h("p.muted", tip)));
   const wanted = Math.ceil(speaker.speech_seconds_wanted);
   const text = wanted
     ? `They can be recognised now. ${count(wanted, "more second")} of speech will make it more reliable.`
@@ -106,5 +110,5 @@ function whatNext(speaker, me) {
     me.role === "admin" ? linkButton("Try it", address("try"), onward) : linkButton("Next person", address("enrol")),
     linkButton("Their details", address("people", speaker.speaker_id)),
   ];
-  return [h("p.muted", text), h("div.actions", actions)];
+  return card(wanted ? "Nearly there" : "Enrolled", h("p.muted", text), h("div.actions", actions));
 }

@@ -12,7 +12,7 @@ export function signInPage(signIn, error) {
     earlier?.remove();
     return signIn(key.value.trim());
   }
-  const hint = ["On the server, ", h("code", "voxgate keys show-admin"), " prints the first key."];
+  const hint = ["To see the first key, run ", h("code", "voxgate keys show-admin")];
   const fields = field("Key", key, hint);
   return h(
     "main.sign-in",

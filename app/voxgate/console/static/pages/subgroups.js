@@ -9,16 +9,22 @@ import { table } from "../ui/table.js";
 
 // More bars than this are too thin to see, so neighbours are then pooled by semitone.
 const MOST_BARS = 60;
-const TICKS_HZ = [50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500, 600];
-const MARGIN_SEMITONES = 1.5;
+// The outermost subgroups reach far beyond speaking voices, so their bars are cut off at the axis's ends.
+const [AXIS_LOW_HZ, AXIS_HIGH_HZ] = [70, 360];
+const TICKS_HZ = [80, 100, 125, 160, 200, 250, 320];
+// A bar with less of the axis than this has no room for its count on a phone.
+const LABELLED_WIDTH = 0.07;
 
 const semitones = (hz) => 12 * Math.log2(hz);
 const range = (group) => `${Math.round(group.low_hz)}–${hertz(group.high_hz)}`;
-const total = (groups) => groups.reduce((sum, group) => sum + group.speakers, 0);
+
+function place(hz) {
+  return Math.max(0, Math.min(1, semitones(hz / AXIS_LOW_HZ) / semitones(AXIS_HIGH_HZ / AXIS_LOW_HZ)));
+}
 
 export async function subgroupsPage({ api }) {
   const { items } = await api.get("v1/subgroups");
-  const title = heading("Subgroups", "Voices are grouped by pitch. A search starts near the voice it hears, and widens.");
+  const title = heading("Subgroups", "Voices are grouped by pitch. A search starts with the nearest groups.");
   if (!items.length) {
     const enrol = linkButton("Enrol a person", address("enrol"), { kind: "primary", icon: "plus" });
     return [title, card(null, empty("subgroups", "No subgroups yet", "The first forms with the first voice.", enrol))];
@@ -27,16 +33,16 @@ export async function subgroupsPage({ api }) {
   const pooled = items.length > MOST_BARS;
   const bars = pooled ? bySemitone(items) : items.map((group) => ({ ...group, label: `Subgroup ${group.id}` }));
   const caption = pooled ? "Each bar pools the subgroups of one semitone." : "Each bar spans one subgroup's pitches.";
-  const columns = { Bar: (bar) => bar.label, Pitch: range, People: (bar) => bar.speakers.toLocaleString() };
+  const columns = { Group: (bar) => bar.label, Pitch: range, People: (bar) => bar.speakers.toLocaleString() };
   return [
     title,
     figures({
       "People ready": whole.speakers.toLocaleString(),
       Subgroups: items.length.toLocaleString(),
       "Largest subgroup": headcount(Math.max(...items.map((group) => group.speakers))),
-      "Pitch covered": range(whole),
+      "Average subgroup": headcount(Math.round(whole.speakers / items.length)),
     }),
-    card("People by pitch", chart(bars, whole), h("p.muted", caption)),
+    card("People by pitch", chart(bars), h("p.muted", caption)),
     h("section.card.flush", table(columns, bars)),
   ];
 }
@@ -45,7 +51,7 @@ function spanning(groups) {
   return {
     low_hz: Math.min(...groups.map((group) => group.low_hz)),
     high_hz: Math.max(...groups.map((group) => group.high_hz)),
-    speakers: total(groups),
+    speakers: groups.reduce((sum, group) => sum + group.speakers, 0),
   };
 }
 
@@ -54,21 +60,19 @@ function bySemitone(groups) {
   return [...pools.values()].map((pool) => ({ ...spanning(pool), label: count(pool.length, "subgroup") }));
 }
 
-function chart(bars, whole) {
-  const [low, high] = [semitones(whole.low_hz) - MARGIN_SEMITONES, semitones(whole.high_hz) + MARGIN_SEMITONES];
-  const place = (hz) => (semitones(hz) - low) / (high - low);
+function chart(bars) {
   const tallest = Math.max(...bars.map((bar) => bar.speakers));
   const shapes = bars.map((bar) => {
     const css = { from: place(bar.low_hz), to: place(bar.high_hz), height: bar.speakers / tallest };
-    return h("i", { css, title: `${bar.label}: ${headcount(bar.speakers)}, ${range(bar)}` });
+    const title = `${bar.label}: ${headcount(bar.speakers)}, ${range(bar)}`;
+    return h("i", { css, title }, css.to - css.from > LABELLED_WIDTH && h("small", bar.speakers.toLocaleString()));
   });
-  const ticks = TICKS_HZ.filter((hz) => place(hz) > 0 && place(hz) < 1);
   return h(
     "div.pitch-chart",
-    { role: "img", ariaLabel: `${headcount(whole.speakers)}, ${range(whole)}. The table below has the figures.` },
+    { role: "img", ariaLabel: "A bar chart of the table below" },
     h("small", headcount(tallest)),
     h("div.plot", shapes),
-    h("div.axis", ticks.map((hz) => h("small", { css: { at: place(hz) } }, hz))),
+    h("div.axis", TICKS_HZ.map((hz) => h("small", { css: { at: place(hz) } }, hz))),
     h("small.unit", "Pitch, Hz"),
   );
 }

@@ -50,9 +50,10 @@ export function tryPage({ api, me, id = "", signal }) {
   }
 
   clear();
-  const options = h("div.fields", field("Verify an id", claim), me.role === "admin" && field("As a door of zone", zone));
+  const options = h("div.fields", field("Verify an id", claim), me.role === "admin" && field("Require a zone", zone));
+  const speak = card("Say this, or anything", sentence, recorder({ signal, onProgress, onAudio }), options);
   return [
     heading("Try it", "Speak, and see who voxgate hears. The recording is not stored."),
-    h("div.columns.even", card("Say this, or anything", sentence, recorder({ signal, onProgress, onAudio }), options), result),
+    h("div.columns.even", speak, result),
   ];
 }
