@@ -101,9 +101,9 @@ export async function recordPage({ api, me, id, signal }) {
 
 function whatNext(speaker, me) {
   if (speaker.status !== "ready") return card("For a good result", TIPS.map((tip) => h("p.muted", tip)));
-  const wanted = Math.ceil(speaker.speech_seconds_wanted);
+  const wanted = Math.round(speaker.speech_seconds_wanted);
   const text = wanted
-    ? `They can be recognised now. ${count(wanted, "more second")} of speech will make it more reliable.`
+    ? `They can be recognised now, and more reliably after ${count(wanted, "more second")} of speech.`
     : "That is enough. A recording on another day, or at the door itself, helps further.";
   const onward = { kind: wanted ? "plain" : "primary" };
   const actions = [
