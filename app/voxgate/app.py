@@ -8,11 +8,15 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from voxgate.console.serve import mount_console
+from voxgate.door.routes import router as door
+from voxgate.door.sweeper import Sweeper
 from voxgate.enrollment.routes import router as enrollment
 from voxgate.events.routes import router as events
 from voxgate.gallery.keeper import Keeper
 from voxgate.gallery.routes import router as gallery
 from voxgate.keys.routes import router as keys
+from voxgate.monitoring.requests import ObserveRequests
+from voxgate.monitoring.routes import router as monitoring
 from voxgate.recognition.routes import router as recognition
 from voxgate.server.health import router as health
 from voxgate.service import Service
@@ -22,7 +26,7 @@ from voxgate.web.openapi import document_access_and_problems
 from voxgate.web.problems import install_problem_handlers
 
 # Routes are tried in order, so recognition comes first.
-ROUTERS = (recognition, enrollment, speakers, gallery, keys, events, health)
+ROUTERS = (recognition, enrollment, speakers, gallery, keys, door, events, monitoring, health)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -30,7 +34,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        with closing(Service(settings)) as service, Keeper(service):
+        with closing(Service(settings)) as service, Keeper(service), Sweeper(service):
             yield {"service": service}
 
     app = FastAPIOffline(
@@ -44,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
         static_url="/docs/assets",
         swagger_ui_parameters={"validatorUrl": None},
     )
+    app.add_middleware(ObserveRequests)
     mount_console(app)
     install_problem_handlers(app)
     document_access_and_problems(app)

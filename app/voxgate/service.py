@@ -1,20 +1,20 @@
 """What one worker holds: its engine, its database, its copy of the gallery and its threads."""
 
-import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from voxgate.audio.limits import AudioLimits
+from voxgate.door.replay import HeardRecordings
 from voxgate.engine import build_engine
 from voxgate.errors import Unavailable
 from voxgate.events.record import Change, changing
 from voxgate.gallery.cache import GalleryCache
 from voxgate.gallery.voices import VoiceStore
 from voxgate.keys.schemas import Key
+from voxgate.monitoring.metrics import Metrics
+from voxgate.server.overload import Lane
 from voxgate.settings import Settings
 from voxgate.storage.connect import open_database
 from voxgate.storage.state import State, read_state
@@ -26,16 +26,9 @@ RECOGNITION_THREADS = 3
 # Apart from those, so that a bulk import cannot starve the doors.
 ENROLLMENT_THREADS = 2
 
-Result = TypeVar("Result")
-
 
 class NotReady(Unavailable):
     code, title = "not_ready_to_serve", "This replica is not ready"
-
-
-class Threads(ThreadPoolExecutor):
-    async def run(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self, work)
 
 
 class Service:
@@ -55,10 +48,12 @@ class Service:
         self.vault = Vault(settings.encryption_key.get_secret_value())
         self.voices = VoiceStore(self.vault, self.engine.version)
         self.gallery = GalleryCache(self.database, self.voices, self.current_state)
+        self.heard = HeardRecordings(self.database, self.vault)
+        self.metrics = Metrics()
         self.recent_keys: dict[str, tuple[Key, float]] = {}
         """By digest, each with the `time.monotonic` at which the database last vouched for it."""
-        self.recognition_threads = Threads(RECOGNITION_THREADS, "recognition")
-        self.enrollment_threads = Threads(ENROLLMENT_THREADS, "enrollment")
+        self.recognition_threads = Lane(RECOGNITION_THREADS, "recognition")
+        self.enrollment_threads = Lane(ENROLLMENT_THREADS, "enrollment")
 
     def current_state(self, connection: Connection) -> State:
         """The database's state, or a 503 if its data is not what this worker can read."""

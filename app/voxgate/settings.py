@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from voxgate.errors import SetupError, describe_faults
 
 Secret = Annotated[SecretStr, Field(min_length=16)]
+Wait = Annotated[float, Field(gt=0, le=365 * 24 * 3600)]
 
 
 def usable_cores() -> int:
@@ -54,6 +55,16 @@ class Settings(BaseSettings):
     """A file from `voxgate train-background`, in place of the one that ships."""
     calibration: Path | None = None
     """A calibration file, in place of the one that ships."""
+
+    lockout_failures: PositiveInt = 5
+    """Failures in a row at a door key, after which further tries wait."""
+    lockout_seconds: Wait = 30
+    """The first wait, which doubles up to `lockout_max_seconds` while failures go on."""
+    lockout_max_seconds: Wait = 900
+    lockout_forget_seconds: Wait = 3600
+    """Failures are forgotten once the door has been open this long without another."""
+    replay_days: float = Field(30, gt=0, le=36500)
+    """How long the fingerprint of a recording recognised at a door is kept."""
 
     max_request_bytes: PositiveInt = 100 * 1024 * 1024
     max_clip_seconds: PositiveFloat = 600

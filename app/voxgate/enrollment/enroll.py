@@ -77,6 +77,7 @@ def _add(service: Service, caller: Key, speaker_id: str, recordings: Sequence[Re
             create_speaker(change, speaker_id, Details())
         for clip, recording in zip(added, new, strict=True):
             service.voices.add_clip(change.connection, speaker_id, clip, recording.packed_audio)
+            service.heard.add(change.connection, speaker_id, recording.fingerprint, clip.id)
         retrained = _replace_voiceprint(service, change, speaker_id, speaker, voiceprint)
         detail = {"enrollment_ids": [clip.id for clip in added], "forced": force}
         change.record(Entry("enrollment.added", speaker_id, detail=detail))

@@ -10,6 +10,7 @@ from voxgate.errors import Problem
 from voxgate.gallery.voices import as_stored
 from voxgate_models.arrays import Samples
 from voxgate_models.engine import Engine
+from voxgate_models.fingerprint import Fingerprint
 from voxgate_models.utterance import Utterance
 from voxgate_models.voiceprint import ClipSummary
 
@@ -44,6 +45,7 @@ class Recording:
     seconds: float
     packed_audio: bytes
     summary: ClipSummary
+    fingerprint: Fingerprint
     warnings: tuple[EnrollmentWarning, ...]
 
     @classmethod
@@ -58,6 +60,7 @@ class Recording:
             seconds=float(utterance.seconds),
             packed_audio=pack(samples),
             summary=as_stored(engine.summarise(utterance)),
+            fingerprint=Fingerprint.of(samples),
             warnings=tuple(_warnings(label, utterance)),
         )
 

@@ -21,8 +21,9 @@ async def add_enrollments(
     force: Annotated[bool, Query(description="Admins only: add clips that sound like another person.")] = False,
 ) -> Enrolled:
     """Add clips to a speaker, all or none, creating the speaker if they are new."""
-    uploads = await read_uploads(request, service.limits, most=service.limits.request_clips)
-    return await service.enrollment_threads.run(lambda: enroll(service, caller, speaker_id, uploads, force=force))
+    with service.enrollment_threads.admit(request, service.limits.request_bytes) as admitted:
+        uploads = await read_uploads(admitted, service.limits, most=service.limits.request_clips)
+        return await service.enrollment_threads.run(lambda: enroll(service, caller, speaker_id, uploads, force=force))
 
 
 @router.delete(

@@ -25,6 +25,8 @@ Kind = Literal[
     "enrollment.removed",
     "key.created",
     "key.revoked",
+    "lockout.started",
+    "lockout.cleared",
     "models.rebuilt",
 ]
 

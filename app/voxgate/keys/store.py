@@ -52,11 +52,15 @@ def create_key(change: Change, request: KeyRequest, configured_secret: str | Non
     return key
 
 
-def revoke_key(change: Change, key_id: str) -> None:
-    live = {key.id: key for key in list_keys(change.connection)}
-    if (key := live.pop(key_id, None)) is None:
+def require_key(connection: Connection, key_id: str) -> Key:
+    if (key := next((key for key in list_keys(connection) if key.id == key_id), None)) is None:
         raise NotFound("There is no live key with that id. List the keys to see their ids.")
-    if key.role is Role.ADMIN and not any(other.role is Role.ADMIN for other in live.values()):
+    return key
+
+
+def revoke_key(change: Change, key_id: str) -> None:
+    key = require_key(change.connection, key_id)
+    if [live.id for live in list_keys(change.connection) if live.role is Role.ADMIN] == [key_id]:
         raise LastAdminKey("This is the only admin key. Create another one first.")
     change.record(_entry_about(key, revoked=True))  # first, because a key may revoke itself
     change.connection.execute(update(keys).where(keys.c.id == key_id).values(revoked_at=datetime.now(UTC)))

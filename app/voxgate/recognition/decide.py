@@ -1,109 +1,103 @@
 """From an upload to a recorded decision: hear, recognise, apply policy, write the event, answer."""
 
-from dataclasses import dataclass
+from sqlalchemy import Connection
 
 from voxgate.audio.decode import decode_all
 from voxgate.audio.upload import Upload
-from voxgate.errors import Problem
-from voxgate.events.record import Entry, Kind, record
-from voxgate.keys.schemas import Key, Role
+from voxgate.door.lockout import Lockout, Tally, take_turn_at
+from voxgate.events.record import Entry, record
+from voxgate.keys.schemas import Role
+from voxgate.monitoring.metrics import Stopwatch
 from voxgate.recognition.answers import plain_answer, shown, with_scores
-from voxgate.recognition.policy import Outcome, Standing, as_told_to_a_door, hold_standing
+from voxgate.recognition.idempotency import first_answer, remember, request_digest
+from voxgate.recognition.policy import Outcome, Question, Standing, as_told_to_a_door, hold_standing, is_a_guess
 from voxgate.recognition.schemas import Answer
+from voxgate.recognition.search import Finding, search
 from voxgate.service import Service
-from voxgate.speakers.search import UnknownSpeaker, find_row
-from voxgate.speakers.zones import zone_size
 from voxgate.storage.retry import Overtaken, retrying
+from voxgate_models.fingerprint import Fingerprint
 from voxgate_models.utterance import Utterance
-from voxgate_models.verdict import Verdict
 
 
-class SpeakerNotReady(Problem):
-    status, code, title = 409, "not_ready", "The speaker is still enrolling"
-
-
-@dataclass(frozen=True)
-class Question:
-    caller: Key
-    zone: str | None
-    top: int = 1
-    claimed_id: str | None = None
-    """Set to verify, and None to identify."""
-
-
-@dataclass(frozen=True)
-class _Finding:
-    verdict: Verdict
-    revision: int
-    """Of the voiceprints that the verdict rests on."""
-    void_claim: str | None = None
-    """Why the claimed id has no voiceprint. The verdict is then a decoy and means nothing."""
-
-
-def decide(service: Service, question: Question, uploads: list[Upload]) -> Answer:
-    (samples,) = decode_all(uploads, service.limits)
+def decide(service: Service, question: Question, upload: Upload, watch: Stopwatch) -> Answer:
+    watch.lap("queue")
+    case = _Case(service, question, request_digest(question, upload))
+    case.refuse_if_locked_out()
+    (samples,) = decode_all([upload], service.limits)
+    watch.lap("decode")
     utterance = service.engine.hear(samples)
+    watch.lap("hear")
 
     def attempt() -> Answer:
-        if question.claimed_id is None:
-            finding = _identify(service, question, utterance)
-        else:
-            finding = _verify(service, question.caller, question.claimed_id, utterance)
-        return _conclude(service, question, utterance, finding)
+        finding = search(service, question, utterance)
+        watch.lap("search")
+        answer = case.conclude(utterance, finding)
+        watch.lap("record")
+        return answer
 
     return retrying(attempt)
 
 
-def _identify(service: Service, question: Question, utterance: Utterance) -> _Finding:
-    with service.database.read() as connection:
-        revision = service.current_state(connection).revision
-        in_zone = None if question.zone is None else zone_size(connection, question.zone)
-    revision, gallery = service.gallery.at(revision)
-    could_match = max(1, gallery.size if in_zone is None else min(in_zone, gallery.size))
-    verdict = service.engine.recognise(
-        utterance, gallery, service.settings.max_false_accept, could_match=could_match, top=question.top
-    )
-    return _Finding(verdict, revision)
+class _Case:
+    """One request's dealings with the database. Only a door key has a lock-out and a replay check."""
+
+    def __init__(self, service: Service, question: Question, digest: str | None) -> None:
+        self._service, self._question, self._digest = service, question, digest
+        self._at_door = question.caller.role is Role.DOOR
+        self._lockout = Lockout(service.settings, question.caller, question.claimed_id)
+
+    def refuse_if_locked_out(self) -> None:
+        """Before the audio is heard, or the time that a 429 takes would tell a good guess from a bad one."""
+        if self._at_door:
+            with self._service.database.read() as connection:
+                tally = self._lockout.read(connection)
+                if tally.seconds_left() and not (
+                    (first := first_answer(connection, self._digest)) and first.is_current
+                ):
+                    tally.require_open()
+
+    def conclude(self, utterance: Utterance, finding: Finding) -> Answer:
+        question = self._question
+        speaker_id = question.claimed_id or finding.verdict.speaker_id
+        is_recognised = finding.verdict.decision == "match" and not finding.void_claim
+        heard = Fingerprint.of(utterance.samples) if self._at_door and is_recognised else None
+        with self._service.database.write_decision() as connection:
+            self._take_turn(connection)
+            standing = None if speaker_id is None else hold_standing(connection, speaker_id)
+            outcome = _apply_policy(finding, speaker_id, standing, question.zone)
+            first = first_answer(connection, self._digest)
+            if first and first.stands(speaker_id, outcome):
+                return self._answer(first.outcome, first.event_id, standing, utterance, finding)
+            tally = self._lockout.read(connection) if self._at_door else Tally()
+            tally.require_open()
+            if heard and speaker_id and not self._service.heard.add_if_new(connection, speaker_id, heard):
+                outcome = outcome.replayed()
+            event_id = record(connection, question.caller.id, _entry(question, speaker_id, finding, outcome))
+            answer = self._answer(outcome, event_id, standing, utterance, finding)
+            # Counted by what the door is told, so that the lock-out reveals no more than the answers do.
+            if self._at_door and is_a_guess(answer["decision"], answer["reason"]):
+                self._lockout.count(connection, tally, matched=answer["decision"] == "match")
+            if self._digest:
+                remember(connection, self._digest, event_id, replacing=first)
+        self._service.metrics.decisions(question.kind, outcome.decision, outcome.reason or "").inc()
+        return answer
+
+    def _take_turn(self, connection: Connection) -> None:
+        if self._at_door:
+            take_turn_at(self._service.database, connection, self._question.caller.id)
+        elif self._digest:
+            self._service.database.take_turn(connection, f"request {self._digest}")
+
+    def _answer(
+        self, outcome: Outcome, event_id: str, standing: Standing | None, utterance: Utterance, finding: Finding
+    ) -> Answer:
+        if self._at_door:
+            outcome = as_told_to_a_door(outcome, utterance, claimed=self._question.claimed_id is not None)
+        answer = plain_answer(outcome, finding.verdict.speaker_id, standing, utterance, event_id)
+        return answer if self._at_door else with_scores(answer, finding.verdict)
 
 
-def _verify(service: Service, caller: Key, claimed_id: str, utterance: Utterance) -> _Finding:
-    with service.database.read() as connection:
-        revision = service.current_state(connection).revision
-        voiceprint = service.voices.ready_voiceprint(connection, claimed_id)
-        void_claim = None
-        if voiceprint is None:
-            void_claim = "unknown_speaker" if find_row(connection, claimed_id) is None else "not_ready"
-    if void_claim and caller.role is not Role.DOOR:
-        if void_claim == "unknown_speaker":
-            raise UnknownSpeaker(claimed_id)
-        raise SpeakerNotReady(f"{claimed_id!r} has too little speech enrolled to be verified. Enrol more first.")
-    # A void claim is searched too, so that a door's answer does not come conspicuously sooner.
-    claim = None if voiceprint is None else (claimed_id, voiceprint)
-    gallery = service.gallery.at(revision).gallery
-    verdict = service.engine.recognise(
-        utterance, gallery, service.settings.max_false_accept, could_match=1, claim=claim
-    )
-    return _Finding(verdict, revision, void_claim)
-
-
-def _conclude(service: Service, question: Question, utterance: Utterance, finding: _Finding) -> Answer:
-    verdict, claimed = finding.verdict, question.claimed_id is not None
-    speaker_id = question.claimed_id or verdict.speaker_id
-    score, threshold = (None, None) if finding.void_claim else (shown(verdict.score), shown(verdict.threshold))
-    with service.database.write_decision() as connection:
-        standing = None if speaker_id is None else hold_standing(connection, speaker_id)
-        outcome = _apply_policy(finding, speaker_id, standing, question.zone)
-        decision, reason, detail = outcome
-        kind: Kind = "verify" if claimed else "identify"
-        entry = Entry(kind, speaker_id, question.zone, decision, reason, score, threshold, detail)
-        event_id = record(connection, question.caller.id, entry)
-    if question.caller.role is Role.DOOR:
-        told = as_told_to_a_door(outcome, utterance.flaw, claimed=claimed)
-        return plain_answer(told, speaker_id, standing, utterance, event_id)
-    return with_scores(plain_answer(outcome, speaker_id, standing, utterance, event_id), verdict)
-
-
-def _apply_policy(finding: _Finding, speaker_id: str | None, standing: Standing | None, zone: str | None) -> Outcome:
+def _apply_policy(finding: Finding, speaker_id: str | None, standing: Standing | None, zone: str | None) -> Outcome:
     if finding.void_claim:
         return Outcome("no_match", finding.void_claim)
     if speaker_id is not None:
@@ -113,3 +107,10 @@ def _apply_policy(finding: _Finding, speaker_id: str | None, standing: Standing 
         if finding.verdict.decision == "match" and (bar := standing.bar(zone)):
             return Outcome("no_match", "not_allowed", {"because": bar})
     return Outcome(finding.verdict.decision, finding.verdict.reason)
+
+
+def _entry(question: Question, speaker_id: str | None, finding: Finding, outcome: Outcome) -> Entry:
+    verdict = finding.verdict
+    score, threshold = (None, None) if finding.void_claim else (shown(verdict.score), shown(verdict.threshold))
+    decision, reason, detail = outcome
+    return Entry(question.kind, speaker_id, question.zone, decision, reason, score, threshold, detail)

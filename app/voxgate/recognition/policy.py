@@ -1,7 +1,7 @@
 """Whether a recognised speaker is allowed, and what a door may be told."""
 
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -11,6 +11,20 @@ from voxgate.keys.schemas import Key, Role
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import speakers
 from voxgate.text import EVERYONE
+from voxgate_models.utterance import Utterance
+
+
+class Question(NamedTuple):
+    caller: Key
+    zone: str | None
+    top: int = 1
+    claimed_id: str | None = None
+    """Set to verify, and None to identify."""
+    idempotency_key: str | None = None
+
+    @property
+    def kind(self) -> Literal["identify", "verify"]:
+        return "identify" if self.claimed_id is None else "verify"
 
 
 class Standing(NamedTuple):
@@ -39,6 +53,12 @@ class Outcome(NamedTuple):
     reason: str | None
     detail: dict[str, Any] | None = None
 
+    def replayed(self) -> "Outcome":
+        """Someone who is not allowed stays just that, since `replay` would show a door that their voice is known."""
+        if self.decision == "match":
+            return Outcome("no_match", "replay")
+        return self._replace(detail={**(self.detail or {}), "replay": True})
+
 
 _STANDING = Prepared(
     select(*speakers.c[Standing._fields]).where(speakers.c.id == bindparam("id")).with_for_update(read=True)
@@ -61,9 +81,14 @@ def zone_in_force(caller: Key, asked: str | None) -> str | None:
     return None if asked == EVERYONE else asked
 
 
-def as_told_to_a_door(outcome: Outcome, flaw: str | None, *, claimed: bool) -> Outcome:
+def as_told_to_a_door(outcome: Outcome, utterance: Utterance, *, claimed: bool) -> Outcome:
     """Nothing in it shows whether a voice is known or an id exists."""
-    if claimed and outcome.decision != "match":
+    if claimed and outcome.decision != "match" and outcome.reason != "replay":
         # Only an enrolled id can be `uncertain`, so a failed claim may speak of the audio alone.
-        return Outcome("retry", flaw) if flaw else _UNKNOWN_VOICE
+        return Outcome("retry", flaw) if (flaw := utterance.flaw) else _UNKNOWN_VOICE
     return _UNKNOWN_VOICE if outcome.reason == "not_allowed" else outcome
+
+
+def is_a_guess(decision: Decision, reason: str | None) -> bool:
+    """Whether the try could have opened the door. Silence, noise and a word too few never can."""
+    return decision != "retry" or reason == "uncertain"

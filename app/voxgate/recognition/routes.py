@@ -7,14 +7,22 @@ from pydantic_core import to_json
 from voxgate.audio.upload import AUDIO_BODY, read_uploads
 from voxgate.errors import InvalidRequest, describe_faults
 from voxgate.keys.schemas import Role
-from voxgate.recognition.decide import Question, decide
-from voxgate.recognition.policy import zone_in_force
+from voxgate.monitoring.metrics import Stopwatch
+from voxgate.recognition.decide import decide
+from voxgate.recognition.policy import Question, zone_in_force
 from voxgate.recognition.schemas import Answer
 from voxgate.text import SpeakerId, Zone
 from voxgate.web.access import DecisionRoute, allow, guarded_router, key_of, service_of
 from voxgate.web.paging import OrBlank
 
 router = guarded_router("recognition", DecisionRoute)
+
+IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Any random text. The same request sent again with it within 10 s gets its first answer.",
+    "schema": {"type": "string"},
+}
 
 
 class Options(BaseModel):
@@ -27,7 +35,7 @@ class Options(BaseModel):
 def _documented(*options: str) -> dict[str, Any]:
     schemas = Options.model_json_schema()["properties"]
     parameters = [{"name": name, "in": "query", "schema": schemas[name]} for name in options]
-    return AUDIO_BODY | allow(Role.DOOR) | {"parameters": parameters}
+    return AUDIO_BODY | allow(Role.DOOR) | {"parameters": [*parameters, IDEMPOTENCY_KEY]}
 
 
 @router.post("/v1/identify", response_model=Answer, openapi_extra=_documented("top", "zone"))
@@ -48,7 +56,12 @@ async def _answer(request: Request, claimed_id: str | None) -> Response:
         options = Options.model_validate(dict(request.query_params))
     except ValidationError as error:
         raise InvalidRequest(describe_faults(error.errors())) from None
-    question = Question(caller, zone_in_force(caller, options.zone), options.top, claimed_id)
-    uploads = await read_uploads(request, service.limits, most=1)
-    answer = await service.recognition_threads.run(lambda: decide(service, question, uploads))
+    zone = zone_in_force(caller, options.zone)
+    question = Question(caller, zone, options.top, claimed_id, request.headers.get("idempotency-key"))
+    watch = Stopwatch(service.metrics)
+    with service.recognition_threads.admit(request, service.limits.request_bytes) as admitted:
+        (upload,) = await read_uploads(admitted, service.limits, most=1)
+        watch.lap("upload")
+        answer = await service.recognition_threads.run(lambda: decide(service, question, upload, watch))
+    request.scope["voxgate.event_id"] = answer["event_id"]
     return Response(to_json(answer), media_type="application/json")

@@ -8,11 +8,12 @@ import socket
 import ssl
 import sys
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import uvicorn
 
 from voxgate.errors import SetupError
+from voxgate.monitoring.logs import log_config
 from voxgate.server.setup import prepare
 from voxgate.server.supervisor import run_workers
 from voxgate.settings import Settings
@@ -30,7 +31,7 @@ BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THR
 def serve(settings: Settings) -> None:
     # Read when NumPy is imported. The matrices are small and there is a worker a core, so more threads only contend.
     os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
-    logging.config.dictConfig(_logging(settings))
+    logging.config.dictConfig(log_config(settings.log_level))
     _check_tls(settings)
     _check_models(settings)
     with _bind(settings) as listener:
@@ -45,8 +46,8 @@ def serve(settings: Settings) -> None:
             ws="none",
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
-            log_config=_logging(settings),
-            access_log=False,  # paths hold speaker ids, which erasure could not take back
+            log_config=log_config(settings.log_level),
+            access_log=False,  # `ObserveRequests` writes one without speaker ids
             server_header=False,
             proxy_headers=False,
             timeout_graceful_shutdown=GRACEFUL_STOP_SECONDS,
@@ -104,14 +105,3 @@ def _greet(settings: Settings, new_admin_key: str | None) -> None:
         log.info(
             "To see the admin key, run: voxgate keys show-admin --data-dir %s", shlex.quote(str(settings.data_dir))
         )
-
-
-def _logging(settings: Settings) -> dict[str, Any]:
-    return {
-        "version": 1,
-        "disable_existing_loggers": False,
-        "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-        "root": {"handlers": ["stderr"], "level": "WARNING"},
-        "loggers": {"voxgate": {"level": settings.log_level.upper()}},
-    }

@@ -2,8 +2,10 @@
 
 import logging
 import multiprocessing
+import os
 import signal
 import socket
+import tempfile
 import threading
 from contextlib import suppress
 from ctypes import c_int
@@ -13,6 +15,7 @@ import uvicorn
 from uvicorn.config import STARTUP_FAILURE
 
 from voxgate.errors import SetupError
+from voxgate.monitoring import SHARED_FOLDER_VARIABLE
 from voxgate.server.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -24,6 +27,12 @@ def run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
     if config.workers == 1:
         _work(config, listener, 0, c_int(0))
         return
+    with tempfile.TemporaryDirectory(prefix="voxgate-metrics-") as folder:
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
+        _supervise(config, listener)
+
+
+def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
     context = multiprocessing.get_context("spawn")
     turn, stop = context.RawValue(c_int, 0), threading.Event()
     for request in (signal.SIGINT, signal.SIGTERM):
@@ -53,5 +62,7 @@ def run_workers(config: uvicorn.Config, listener: socket.socket) -> None:
 
 def _work(config: uvicorn.Config, listener: socket.socket, number: int, turn: c_int) -> None:
     config.configure_logging()
+    # uvicorn raises the signal again once it has stopped. Dying of it would look like a crash, and lose the last logs.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         Worker(config, number, turn).run([listener])

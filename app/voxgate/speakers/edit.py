@@ -14,7 +14,7 @@ from voxgate.service import Service
 from voxgate.speakers.schemas import Details, Speaker
 from voxgate.speakers.search import SpeakerRow, find_row, get_speaker, require_row, searchable
 from voxgate.speakers.zones import recount_zones
-from voxgate.storage.tables import speakers
+from voxgate.storage.tables import lockouts, speakers
 
 ENROLLER_FIELDS = {"name", "consent"}
 # The audit trail keeps the values of these. Of the rest, which may identify a person, it keeps only that they changed.
@@ -54,6 +54,7 @@ def erase_speaker(change: Change, tree: StoredTree, speaker_id: str) -> None:
     recount_zones(change.connection, row._asdict(), None)
     # This waits for decisions about them that are being written, so the next step finds those events too.
     change.connection.execute(delete(speakers).where(speakers.c.id == speaker_id))
+    change.connection.execute(delete(lockouts).where(lockouts.c.speaker_id == speaker_id))
     change.record(Entry("speaker.deleted", pseudonymise(change.connection, speaker_id)))
 
 

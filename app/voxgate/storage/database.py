@@ -93,6 +93,10 @@ class Database(ABC):
         Yields a function that says whether it is held: it may not have been granted, or may have been lost.
         """
 
+    @abstractmethod
+    def take_turn(self, connection: Connection, name: str) -> None:
+        """Wait for other write transactions that took a turn by this name, and hold later ones off until ours ends."""
+
     def close(self) -> None:
         self.engine.dispose()
 

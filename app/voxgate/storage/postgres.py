@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import URL, Connection, func, select
+from sqlalchemy import URL, Connection, bindparam, func, select
 
 from voxgate.storage.database import WAIT_SECONDS, Database, StillHeld
+from voxgate.storage.prepared import Prepared
 
 # So that a server that has vanished gives a 503 in seconds. The URL's own values win.
 TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": WAIT_SECONDS * 1000, "keepalives_idle": WAIT_SECONDS}
+
+_TAKE_TURN = Prepared(select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("name"), 0))))
 
 
 class PostgresDatabase(Database):
@@ -28,6 +31,9 @@ class PostgresDatabase(Database):
             granted = connection.scalar(select(take(number))) is not False
             yield lambda: granted and _is_alive(connection)
             connection.execute(select(func.pg_advisory_unlock_all()))
+
+    def take_turn(self, connection: Connection, name: str) -> None:
+        _TAKE_TURN.one(connection, {"name": name})
 
 
 def _is_alive(connection: Connection) -> bool:

@@ -13,18 +13,20 @@ Convert = Callable[[Any], Any] | None
 
 
 class Prepared:
-    """A statement with named parameters that returns at most one row."""
+    """A statement with named parameters that returns rows."""
 
     def __init__(self, statement: Statement) -> None:
         self._statement = statement
         self._by_dialect: dict[str, _Compiled] = {}
 
-    def first(self, connection: Connection, parameters: Mapping[str, Any] = {}) -> Sequence[Any] | None:
+    def all(self, connection: Connection, parameters: Mapping[str, Any] = {}) -> list[Sequence[Any]]:
         dialect = connection.dialect
         if (compiled := self._by_dialect.get(dialect.name)) is None:
             compiled = self._by_dialect[dialect.name] = _Compiled(self._statement, dialect)
-        rows = run_on_driver(connection, compiled.sql, compiled.bind(parameters)).fetchall()
-        return compiled.convert(rows[0]) if rows else None
+        return compiled.fetch(run_on_driver(connection, compiled.sql, compiled.bind(parameters)))
+
+    def first(self, connection: Connection, parameters: Mapping[str, Any] = {}) -> Sequence[Any] | None:
+        return next(iter(self.all(connection, parameters)), None)
 
     def one(self, connection: Connection, parameters: Mapping[str, Any] = {}) -> Sequence[Any]:
         if (row := self.first(connection, parameters)) is None:
@@ -48,14 +50,23 @@ class _Compiled:
             (name, bind.type.dialect_impl(dialect).bind_processor(dialect))
             for bind, name in compiled.bind_names.items()
         ]
-        self._outputs: list[Convert] = [
-            column.type.dialect_impl(dialect).result_processor(dialect, None) for column in statement.exported_columns
-        ]
+        self._dialect = dialect
+        self._types = [column.type.dialect_impl(dialect) for column in statement.exported_columns]
+        self._outputs: list[Convert] | None = None
 
     def bind(self, parameters: Mapping[str, Any]) -> Any:
         given = {**self._constants, **parameters}
         values = {name: convert(given[name]) if convert else given[name] for name, convert in self._inputs}
         return values if self._order is None else [values[name] for name in self._order]
 
-    def convert(self, row: Sequence[Any]) -> list[Any]:
-        return [convert(value) if convert else value for convert, value in zip(self._outputs, row, strict=True)]
+    def fetch(self, cursor: Any) -> list[Sequence[Any]]:
+        if self._outputs is None:  # how a number is converted depends on the type that the server reports
+            described = zip(self._types, cursor.description, strict=True)
+            self._outputs = [kind.result_processor(self._dialect, column[1]) for kind, column in described]
+        rows: list[Sequence[Any]] = cursor.fetchall()
+        if not any(self._outputs):
+            return rows
+        return [
+            [convert(value) if convert else value for convert, value in zip(self._outputs, row, strict=True)]
+            for row in rows
+        ]

@@ -75,6 +75,9 @@ class SqliteDatabase(Database):
                 held = False
             yield lambda: held
 
+    def take_turn(self, connection: Connection, name: str) -> None:
+        """All writers take turns already."""
+
     def close(self) -> None:
         super().close()
         self._writing_process.close()

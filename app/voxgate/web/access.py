@@ -13,6 +13,7 @@ from starlette.types import Message
 from voxgate.errors import Forbidden, Problem, Unauthorized
 from voxgate.keys.schemas import Key, Role
 from voxgate.keys.store import digest_of, find_key
+from voxgate.server.overload import Overloaded
 from voxgate.service import Service
 from voxgate.web.problems import refuse_encoded_slash
 
@@ -57,6 +58,8 @@ class DecisionRoute(GuardedRoute):
         async def guarded(request: Request) -> Response:
             try:
                 return await handle(request)
+            except Overloaded:
+                raise  # at once, with no trip to the database
             except (Problem, RequestValidationError):
                 if "voxgate.key" in request.scope:  # a revoked key learns nothing but 401
                     await GuardedRoute.authenticate(self, request)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from voxgate.errors import InvalidRequest, Problem, describe_faults
+from voxgate.monitoring.logs import request_id
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,8 @@ def refuse_encoded_slash(request: Request) -> None:
 
 def install_problem_handlers(app: FastAPI) -> None:
     @app.exception_handler(Problem)
-    async def on_problem(_request: Request, problem: Problem) -> Response:
+    async def on_problem(request: Request, problem: Problem) -> Response:
+        request.scope["voxgate.code"] = problem.code
         if problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
             log.error("%s", problem.detail)
         return _answer(problem)
@@ -57,7 +59,9 @@ def install_problem_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def on_bug(_request: Request, _error: Exception) -> Response:
-        return _answer(Problem("The service met an error that it did not expect. Its log has the cause."))
+        answer = _answer(Problem("The service met an error that it did not expect. Its log has the cause."))
+        answer.headers["X-Request-ID"] = request_id.get() or ""  # this handler runs outside all middleware
+        return answer
 
 
 def _answer(problem: Problem) -> Response:

@@ -1,4 +1,5 @@
 import ipaddress
+import json
 import os
 import pty
 import shlex
@@ -48,8 +49,8 @@ def test_workers_leave_with_a_killed_supervisor_and_free_the_port(sqlite_site):
 
 def test_generated_admin_key_stays_out_of_the_log_and_the_logged_command_shows_it(sqlite_site):
     with sqlite_site.serve(admin_key=None) as server:
-        log = server.log.read_text()
-        command = shlex.split(log.partition("run: voxgate ")[2].splitlines()[0])
+        advice = next(json.loads(line) for line in server.log.read_text().splitlines() if "show-admin" in line)
+        command = shlex.split(advice["message"].partition("run: voxgate ")[2])
         key = sqlite_site.command(*command, admin_key=None, data_dir=None).stdout.strip()
         assert server.api.with_key(key).read("/v1/speakers")["items"] == []
         assert key not in server.log.read_text()

@@ -20,7 +20,7 @@ def test_no_audio_or_model_is_readable_in_the_database_or_its_files(site, monkey
         rows = [row for table in sealed_tables for row in site.sql(f"SELECT sealed FROM {table.name}")]
         files = [file.read_bytes() for file in site.data_dir.iterdir()]
     stored = b"".join([bytes(row.sealed) for row in rows] + files)
-    assert len(plain) == len(rows) == 3 and len(stored) > sum(map(len, plain))
+    assert len(plain) == len(rows) == 4 and len(stored) > sum(map(len, plain))
     for data in (*plain, enrolment(1)):
         pieces = [data[start : start + 32] for start in range(0, len(data) - 32, len(data) // 20)]
         assert not any(piece in stored for piece in pieces if len(set(piece)) > 8)

@@ -21,6 +21,9 @@ ROUTES = {
     ("GET", "/v1/keys"): set(),
     ("GET", "/v1/me"): {"enroller", "door", "monitor"},
     ("DELETE", "/v1/keys/{key_id}"): set(),
+    ("GET", "/v1/lockouts"): set(),
+    ("DELETE", "/v1/keys/{key_id}/lockouts"): set(),
+    ("GET", "/metrics"): {"monitor"},
     ("GET", "/v1/events"): set(),
     ("GET", "/v1/events.csv"): set(),
 }

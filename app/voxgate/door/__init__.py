@@ -1,0 +1,1 @@
+"""What guards a door key beyond recognition: lock-out and the replay check."""

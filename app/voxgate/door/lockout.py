@@ -1,0 +1,86 @@
+"""Make a door wait after repeated failures, so that a stranger cannot try until they are lucky."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, Self
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from voxgate.errors import Problem
+from voxgate.events.record import Entry, record
+from voxgate.keys.schemas import Key
+from voxgate.settings import Settings
+from voxgate.storage.database import Database
+from voxgate.storage.prepared import Prepared
+from voxgate.storage.tables import lockouts
+
+IDENTIFICATION = ""
+"""Stands in for the claimed id, which is never empty."""
+
+
+class LockedOut(Problem):
+    status, code, title = 429, "locked_out", "Too many tries have failed"
+
+
+class Tally(NamedTuple):
+    """The recent failures of identification, or of one claimed id, at one door."""
+
+    failures: int = 0
+    wait_seconds: float = 0
+    """The length of the last lock-out; 0 if there has been none."""
+    locked_until: datetime = datetime.min.replace(tzinfo=UTC)
+
+    def after_failure(self, settings: Settings, now: datetime) -> Self:
+        if self.failures + 1 < settings.lockout_failures:
+            return self._replace(failures=self.failures + 1)
+        wait_seconds = max(settings.lockout_seconds, min(2 * self.wait_seconds, settings.lockout_max_seconds))
+        return type(self)(self.failures + 1, wait_seconds, now + timedelta(seconds=wait_seconds))
+
+    def after_match(self, settings: Settings) -> Self:
+        """A match ends a run of failures. After a lock-out it takes back just one, and the wait goes on doubling."""
+        return self._replace(failures=min(self.failures, settings.lockout_failures) - 1 if self.wait_seconds else 0)
+
+    def seconds_left(self) -> int:
+        return max(0, math.ceil((self.locked_until - datetime.now(UTC)).total_seconds()))
+
+    def require_open(self) -> None:
+        if seconds := self.seconds_left():
+            advice = f"Try again in {seconds} s, or ask an admin to clear this key's lock-outs."
+            raise LockedOut(f"Too many tries have failed at this door. {advice}", retry_after_seconds=seconds)
+
+
+_ROW = (lockouts.c.key_id == bindparam("key_id")) & (lockouts.c.speaker_id == bindparam("speaker_id"))
+_READ = Prepared(select(*lockouts.c[Tally._fields]).where(_ROW, lockouts.c.expires_at > bindparam("now")))
+_WRITE = Prepared(insert(lockouts).returning(lockouts.c.failures))
+_DELETE = delete(lockouts).where(_ROW)
+
+
+class Lockout:
+    """One tally in the database. An id that does not exist has one like any other."""
+
+    def __init__(self, settings: Settings, door: Key, claimed_id: str | None) -> None:
+        self._settings, self._door, self._claimed_id = settings, door, claimed_id
+        self._row = {"key_id": door.id, "speaker_id": claimed_id or IDENTIFICATION}
+
+    def read(self, connection: Connection) -> Tally:
+        return Tally(*_READ.first(connection, self._row | {"now": datetime.now(UTC)}) or ())
+
+    def count(self, connection: Connection, tally: Tally, *, matched: bool) -> None:
+        """Add one try to `tally`, which this transaction read after `take_turn_at`."""
+        if matched and not tally.failures:
+            return
+        now = datetime.now(UTC)
+        tally = tally.after_match(self._settings) if matched else tally.after_failure(self._settings, now)
+        connection.execute(_DELETE, self._row)
+        if tally.failures:
+            expires_at = max(now, tally.locked_until) + timedelta(seconds=self._settings.lockout_forget_seconds)
+            _WRITE.one(connection, self._row | tally._asdict() | {"expires_at": expires_at})
+        if tally.locked_until > now:
+            detail = {"failures": tally.failures, "seconds": tally.wait_seconds}
+            entry = Entry("lockout.started", self._claimed_id, self._door.zone, detail=detail)
+            record(connection, self._door.id, entry)
+
+
+def take_turn_at(database: Database, connection: Connection, key_id: str) -> None:
+    """Tries at one door are concluded one at a time, so that parallel requests meet the lock that others set."""
+    database.take_turn(connection, f"door {key_id}")

@@ -1,0 +1,60 @@
+"""Prometheus metrics. No label holds anything that a caller chose, so the number of series is fixed."""
+
+import os
+import time
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from voxgate.monitoring import SHARED_FOLDER_VARIABLE
+from voxgate_models.gallery import Gallery
+
+BUCKETS_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class Metrics:
+    """Each of `decisions`, `stages` and `requests` takes its labels and gives that series."""
+
+    def __init__(self) -> None:
+        own = self._registry = CollectorRegistry()
+        decisions = Counter("voxgate_decisions", "Decisions recorded", ["kind", "decision", "reason"], registry=own)
+        stages, requests = (
+            Histogram(name, meaning, labels, registry=own, buckets=BUCKETS_SECONDS)
+            for name, meaning, labels in (
+                ("voxgate_stage_seconds", "Time in each stage of a decision", ["stage"]),
+                ("voxgate_request_seconds", "Time to answer a request", ["method", "route", "status"]),
+            )
+        )
+        self.decisions, self.stages, self.requests = map(cache, (decisions.labels, stages.labels, requests.labels))
+
+    def exposition(self, gallery: Gallery) -> bytes:
+        """The figures of all this server's workers, past and present."""
+        counted = MultiProcessCollector(CollectorRegistry()) if SHARED_FOLDER_VARIABLE in os.environ else self._registry
+        return generate_latest(counted) + generate_latest(_GallerySize(gallery))
+
+
+class Stopwatch:
+    """Times the stages of one decision, each from the end of the one before."""
+
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics, self._since = metrics, time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self._metrics.stages(stage).observe(now - self._since)
+        self._since = now
+
+
+class _GallerySize:
+    """Every worker holds the same gallery, so this is read at the scrape and not summed."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery = gallery
+
+    def collect(self) -> list[Metric]:
+        return [
+            GaugeMetricFamily("voxgate_gallery_speakers", "Speakers who are ready", self._gallery.size),
+            GaugeMetricFamily("voxgate_gallery_subgroups", "Leaves of the pitch tree", len(self._gallery.subgroups)),
+        ]

@@ -1,0 +1,65 @@
+"""Give a request that is repeated under its Idempotency-Key the answer that it got before.
+
+Only a pointer to the event is stored, so there is no second copy of a name or an id for erasure to find.
+"""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from voxgate.audio.upload import Upload
+from voxgate.recognition.policy import Outcome, Question
+from voxgate.storage.prepared import Prepared
+from voxgate.storage.tables import answered, events, keys
+
+REPEAT_WINDOW = timedelta(seconds=10)
+
+_SAME_REQUEST = answered.c.digest == bindparam("digest")
+_FIND = Prepared(
+    select(answered.c.created_at, events.c.id, events.c.speaker_id, events.c.decision, events.c.reason)
+    .outerjoin(events, events.c.id == answered.c.event_id)
+    .outerjoin(keys, keys.c.id == events.c.key_id)
+    .add_columns(keys.c.revoked_at)
+    .where(_SAME_REQUEST)
+)
+_ADD = Prepared(insert(answered).returning(answered.c.event_id))
+
+
+class FirstAnswer(NamedTuple):
+    event_id: str
+    speaker_id: str | None
+    outcome: Outcome
+    is_current: bool
+    """False once the window has passed, or the event or its key is gone."""
+
+    def stands(self, speaker_id: str | None, fresh: Outcome) -> bool:
+        """A match is not given again to someone who has been barred or erased since."""
+        still_admitted = fresh.decision == "match" and speaker_id == self.speaker_id
+        return self.is_current and (self.outcome.decision != "match" or still_admitted)
+
+
+def request_digest(question: Question, upload: Upload) -> str | None:
+    """Equal only for the same key, Idempotency-Key, question and audio. None if the header was not sent."""
+    if not question.idempotency_key:
+        return None
+    asked = question.caller.id, question.idempotency_key, question.claimed_id, question.zone, question.top
+    digest = hashlib.sha256(to_json([*asked, upload.content_type]))
+    digest.update(upload.data)
+    return digest.hexdigest()
+
+
+def first_answer(connection: Connection, digest: str | None) -> FirstAnswer | None:
+    if digest is None or (row := _FIND.first(connection, {"digest": digest})) is None:
+        return None
+    created_at, event_id, speaker_id, decision, reason, revoked_at = row
+    is_current = event_id is not None and revoked_at is None and datetime.now(UTC) - created_at < REPEAT_WINDOW
+    return FirstAnswer(str(event_id), speaker_id, Outcome(decision, reason), is_current)
+
+
+def remember(connection: Connection, digest: str, event_id: str, *, replacing: FirstAnswer | None) -> None:
+    if replacing:
+        connection.execute(delete(answered).where(_SAME_REQUEST), {"digest": digest})
+    _ADD.one(connection, {"digest": digest, "event_id": int(event_id), "created_at": datetime.now(UTC)})

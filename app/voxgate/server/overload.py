@@ -1,0 +1,87 @@
+"""Threads with a bounded queue and a bounded amount of audio waiting for them. The excess gets a quick 503."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import TypeVar
+
+from starlette.requests import Request
+from starlette.types import Message
+
+from voxgate.errors import Unavailable
+
+# More rides out a longer burst, and makes everyone wait longer under a lasting overload.
+QUEUE_PLACES = 64
+SHARED_BYTES = 64 * 2**20
+# For requests that do not fit in those bytes. This many in flight are never refused, whatever their size.
+LARGE_PLACES = 4
+# About what a connection costs before its body, so that idle uploads are bounded too.
+LEAST_BYTES = 64 * 2**10
+
+Result = TypeVar("Result")
+
+
+class Overloaded(Unavailable):
+    code, title = "overloaded", "The service is overloaded"
+
+    def __init__(self) -> None:
+        super().__init__("Too many requests are waiting, so this one was not started. Send it again in a second.")
+
+
+class Lane:
+    """One kind of work, which a flood of another kind cannot crowd out. Used from the event loop alone."""
+
+    def __init__(self, threads: int, name: str) -> None:
+        self._threads = ThreadPoolExecutor(threads, name)
+        self._queued = self._shared_bytes = self._large = 0
+
+    @contextmanager
+    def admit(self, request: Request, most_bytes: int) -> Iterator[Request]:
+        """Hold room for the request's body, or refuse it unread. A body of unknown length takes room as it comes."""
+        self._require_place()
+        received, shared_bytes, is_large = 0, 0, False
+
+        def hold(size_bytes: int) -> None:
+            nonlocal shared_bytes, is_large
+            if is_large or (more := size_bytes - shared_bytes) <= 0:
+                return
+            if self._shared_bytes + more > SHARED_BYTES:
+                if self._large == LARGE_PLACES:
+                    raise Overloaded
+                self._large, is_large, more = self._large + 1, True, -shared_bytes
+            self._shared_bytes += more
+            shared_bytes += more
+
+        async def receive() -> Message:
+            nonlocal received
+            message = await request.receive()
+            received += len(message.get("body", b""))
+            hold(received)
+            return message
+
+        length = request.headers.get("content-length", "")
+        declared_bytes = float(length) if length.isdecimal() else 0
+        try:
+            if declared_bytes <= most_bytes:  # a larger one is about to get its 413, and should not be sent again
+                hold(max(int(declared_bytes), LEAST_BYTES))
+            yield Request(request.scope, receive)
+        finally:
+            self._shared_bytes -= shared_bytes
+            self._large -= is_large
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        self._require_place()
+        self._queued += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, work)
+        finally:
+            self._queued -= 1
+
+    def shutdown(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def _require_place(self) -> None:
+        if self._queued >= QUEUE_PLACES:
+            raise Overloaded
