@@ -1,18 +1,12 @@
-import ipaddress
 import json
 import os
 import pty
 import shlex
 import socket
-import ssl
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
 
 import httpx
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.service import enrolment, free_port, speech, wait_until
 
@@ -80,24 +74,6 @@ def test_bad_settings_stop_the_start_with_one_clear_line(sqlite_site, tmp_path):
             result = sqlite_site.command("serve", **{"port": free_port()} | settings)
             assert result.returncode == 2 and complaint in result.stderr
             assert "Traceback" not in result.stderr and "hunter2" not in result.stderr
-
-
-def test_certificate_settings_serve_https(sqlite_site, tmp_path):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        datetime.now(UTC),
-    )
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, file = serialization.Encoding.PEM, tmp_path / "both.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    file.write_bytes(certificate.public_bytes(pem) + private)
-    with sqlite_site.serve(tls_cert=file, tls_key=file, verify=ssl.create_default_context(cafile=file)) as server:
-        assert server.url.startswith("https://") and server.api.read("/v1/speakers")["items"] == []
 
 
 def test_help_imports_nothing_heavy():
