@@ -17,11 +17,19 @@ const KINDS = {
   "speaker.created": "Person added",
   "speaker.updated": "Person changed",
   "speaker.deleted": "Person deleted",
+  "speaker.exported": "Person exported",
   "enrollment.added": "Speech added",
   "enrollment.removed": "Speech removed",
   "key.created": "Key created",
   "key.revoked": "Key revoked",
+  "lockout.started": "Lock-out started",
+  "lockout.cleared": "Lock-out cleared",
+  "webhook.created": "Webhook created",
+  "webhook.deleted": "Webhook deleted",
   "models.rebuilt": "Models rebuilt",
+  "events.expired": "Events expired",
+  "encryption.rotated": "Encryption rotated",
+  "backup.restored": "Backup restored",
 };
 const ERASED_ID = /^erased-[0-9a-f]{16}$/;
 const COLUMNS = {

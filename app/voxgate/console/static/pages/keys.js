@@ -62,5 +62,5 @@ function lockouts(api, keys) {
 
 function describe({ speaker_id: id, failures, locked_until: until }) {
   const what = id === null ? "Identification" : ["Verifying ", h("bdi", id)];
-  return h("small", what, `: ${count(failures, "failure")}`, until && `, locked until ${time(until)}`);
+  return h("small", what, `: ${count(failures, "failure")}, locked until ${time(until)}`);
 }

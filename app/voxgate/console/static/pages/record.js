@@ -100,7 +100,10 @@ export async function recordPage({ api, me, id, signal }) {
 }
 
 function whatNext(speaker, me) {
-  if (speaker.status !== "ready") return card("For a good result", TIPS.map((tip) => h("p.muted", tip)));
+  const details = linkButton("Their details", address("people", speaker.speaker_id));
+  if (speaker.status !== "ready") {
+    return card("For a good result", TIPS.map((tip) => h("p.muted", tip)), h("div.actions", details));
+  }
   const wanted = Math.round(speaker.speech_seconds_wanted);
   const text = wanted
     ? `They can be recognised now, and more reliably after ${count(wanted, "more second")} of speech.`
@@ -108,7 +111,7 @@ function whatNext(speaker, me) {
   const onward = { kind: wanted ? "plain" : "primary" };
   const actions = [
     me.role === "admin" ? linkButton("Try it", address("try"), onward) : linkButton("Next person", address("enrol")),
-    linkButton("Their details", address("people", speaker.speaker_id)),
+    details,
   ];
   return card(wanted ? "Nearly there" : "Enrolled", h("p.muted", text), h("div.actions", actions));
 }
