@@ -7,6 +7,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from voxgate.chores import doing_chores
 from voxgate.console.serve import mount_console
 from voxgate.door.routes import router as door
 from voxgate.door.sweeper import Sweeper
@@ -17,6 +18,7 @@ from voxgate.gallery.routes import router as gallery
 from voxgate.keys.routes import router as keys
 from voxgate.monitoring.requests import ObserveRequests
 from voxgate.monitoring.routes import router as monitoring
+from voxgate.privacy.routes import router as privacy
 from voxgate.recognition.routes import router as recognition
 from voxgate.server.health import router as health
 from voxgate.service import Service
@@ -24,9 +26,11 @@ from voxgate.settings import Settings
 from voxgate.speakers.routes import router as speakers
 from voxgate.web.openapi import document_access_and_problems
 from voxgate.web.problems import install_problem_handlers
+from voxgate.webhooks.courier import Courier
+from voxgate.webhooks.routes import router as webhooks
 
 # Routes are tried in order, so recognition comes first.
-ROUTERS = (recognition, enrollment, speakers, gallery, keys, door, events, monitoring, health)
+ROUTERS = (recognition, enrollment, speakers, privacy, gallery, keys, door, events, webhooks, monitoring, health)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -34,7 +38,13 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        with closing(Service(settings)) as service, Keeper(service), Sweeper(service):
+        with (
+            closing(Service(settings)) as service,
+            Keeper(service),
+            Sweeper(service),
+            Courier(service),
+            doing_chores(service),
+        ):
             yield {"service": service}
 
     app = FastAPIOffline(

@@ -14,6 +14,7 @@ from voxgate.gallery.cache import GalleryCache
 from voxgate.gallery.voices import VoiceStore
 from voxgate.keys.schemas import Key
 from voxgate.monitoring.metrics import Metrics
+from voxgate.rotation.keyring import known_secrets
 from voxgate.server.overload import Lane
 from voxgate.settings import Settings
 from voxgate.storage.connect import open_database
@@ -45,8 +46,8 @@ class Service:
         )
         self.engine = build_engine(settings)
         self.database = open_database(settings)
-        self.vault = Vault(settings.encryption_key.get_secret_value())
-        self.voices = VoiceStore(self.vault, self.engine.version)
+        self.vault = Vault(settings.encryption_key.get_secret_value(), lambda: known_secrets(settings))
+        self.voices = VoiceStore(self.vault, self.engine.version, require_consent=settings.require_consent)
         self.gallery = GalleryCache(self.database, self.voices, self.current_state)
         self.heard = HeardRecordings(self.database, self.vault)
         self.metrics = Metrics()
@@ -62,15 +63,17 @@ class Service:
         return state
 
     @contextmanager
-    def change(self, caller: Key) -> Iterator[Change]:
-        with changing(self.database, caller.id) as change:
+    def change(self, caller: Key | None) -> Iterator[Change]:
+        with changing(self.database, caller.id if caller else None) as change:
             self._require_current(change.state)
+            if self.vault.id != change.state.vault_ids[-1]:
+                raise NotReady("The database was put back to before its key changed. Restart.", retry_after_seconds=30)
             yield change
 
     def require_readable(self, state: State) -> None:
         if state.schema_version != SCHEMA_VERSION:
             raise NotReady("The database's schema is newer than this replica. Upgrade it.", retry_after_seconds=30)
-        if state.vault_id != self.vault.id:
+        if not self.vault.follow(state.vault_ids, state.revision):
             raise NotReady("The encryption key has changed. Restart with the new one.", retry_after_seconds=30)
 
     def close(self) -> None:

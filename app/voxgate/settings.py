@@ -46,6 +46,15 @@ class Settings(BaseSettings):
     """Generated into `data_dir` if not set. Changing it revokes the old one."""
     encryption_key: Secret | None = None
     """Encrypts stored audio and models. Generated into `data_dir`, for an empty database only."""
+    new_encryption_key: Secret | None = None
+    """The key that `voxgate rotate-key` changes to. Generated into `data_dir` if `encryption_key` was."""
+
+    require_consent: bool = False
+    """No audio is enrolled for a speaker who has no `consent`."""
+    idle_speaker_days: float | None = Field(None, gt=0, le=36500)
+    """Erase a speaker who has been neither matched nor enrolled for this long."""
+    event_days: float | None = Field(None, gt=0, le=36500)
+    """Delete events older than this."""
 
     max_false_accept: float = Field(0.001, gt=0, lt=1)
     """The chance that one attempt by a stranger is admitted, whatever the gallery's size."""
@@ -95,6 +104,10 @@ class Settings(BaseSettings):
     @property
     def encryption_key_file(self) -> Path:
         return self.data_dir / "encryption.key"
+
+    @property
+    def new_encryption_key_file(self) -> Path:
+        return self.data_dir / "new-encryption.key"
 
     @property
     def url(self) -> str:

@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from voxgate.cli import demo, enroll, evaluate, events, importing, keys, recognise, serve, speakers
+from voxgate.cli import backup, demo, enroll, evaluate, events, importing, keys, recognise, serve, speakers, upkeep
 from voxgate.cli.output import Exit, printable
 from voxgate.errors import Problem, SetupError
 
@@ -22,6 +22,11 @@ def build_cli() -> typer.Typer:
     cli.command()(events.events)
     cli.command()(evaluate.evaluate)
     cli.add_typer(keys.commands, name="keys")
+    cli.command()(backup.backup)
+    cli.command()(backup.restore)
+    cli.command()(upkeep.check)
+    cli.command()(upkeep.rotate_key)
+    cli.command()(upkeep.compact)
     return cli
 
 

@@ -3,13 +3,14 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from voxgate.errors import Unauthorized
+from voxgate.events.outbox import ANY_WEBHOOK, queue
 from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.state import State, advance
@@ -28,7 +29,15 @@ Kind = Literal[
     "lockout.started",
     "lockout.cleared",
     "models.rebuilt",
+    "speaker.exported",
+    "webhook.created",
+    "webhook.deleted",
+    "events.expired",
+    "encryption.rotated",
+    "backup.restored",
 ]
+# After one of these, the database's files are scrubbed.
+ERASURES: frozenset[Kind] = frozenset({"speaker.deleted", "enrollment.removed"})
 
 
 class Entry(NamedTuple):
@@ -47,7 +56,9 @@ class Entry(NamedTuple):
 _LIVE_KEY = select(keys.c.id).where(keys.c.id == bindparam("by_key"), keys.c.revoked_at.is_(None))
 _GIVEN = {name: bindparam(name, type_=events.c[name].type) for name in ("created_at", *Entry._fields)}
 _INSERT = Prepared(
-    insert(events).values(key_id=_LIVE_KEY.scalar_subquery(), **_GIVEN).returning(events.c.id, events.c.key_id)
+    insert(events)
+    .values(key_id=_LIVE_KEY.scalar_subquery(), **_GIVEN)
+    .returning(events.c.id, events.c.key_id, ANY_WEBHOOK.label("any_webhook"))
 )
 
 
@@ -57,9 +68,11 @@ def record(connection: Connection, key_id: str | None, entry: Entry) -> str:
     This is also the last check of the key: one revoked while its request was under way achieves nothing.
     """
     values = entry._asdict() | {"by_key": key_id, "created_at": datetime.now(UTC)}
-    event_id, live_key_id = _INSERT.one(connection, values)
+    event_id, live_key_id, any_webhook = _INSERT.one(connection, values)
     if live_key_id != key_id:
         raise Unauthorized("This key has been revoked. Ask an admin for a new one.")
+    if any_webhook and entry.kind in ("identify", "verify"):
+        queue(connection, event_id, values)
     return str(event_id)
 
 
@@ -77,12 +90,16 @@ class Change:
     connection: Connection
     state: State
     key_id: str | None
+    recorded: set[Kind] = field(default_factory=set)
 
     def record(self, entry: Entry) -> str:
+        self.recorded.add(entry.kind)
         return record(self.connection, self.key_id, entry)
 
 
 @contextmanager
 def changing(database: Database, key_id: str | None = None) -> Iterator[Change]:
     with database.write() as connection:
-        yield Change(connection, advance(connection), key_id)
+        yield (change := Change(connection, advance(connection), key_id))
+    if change.recorded & ERASURES:
+        database.scrub()

@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from voxgate.privacy.consent import ConsentRequired, is_consent
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
 from voxgate.storage.vault import Vault
 from voxgate_models.voiceprint import ClipSummary, Voiceprint
 
 # Less speech than this makes a model that cannot turn strangers away, so the speaker is not searched.
 READY_SECONDS = 5.0
+
+_CONSENT = select(speakers.c.consent).where(speakers.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,8 @@ def as_stored(summary: ClipSummary) -> ClipSummary:
 class VoiceStore:
     """Sees the models of one engine version."""
 
-    def __init__(self, vault: Vault, engine_version: str) -> None:
-        self._vault = vault
+    def __init__(self, vault: Vault, engine_version: str, *, require_consent: bool = False) -> None:
+        self._vault, self._require_consent = vault, require_consent
         self.version = engine_version
         self.voiceprint_of_speaker = (voiceprints.c.speaker_id == speakers.c.id) & (
             voiceprints.c.engine_version == engine_version
@@ -40,11 +43,16 @@ class VoiceStore:
         self.summary_of_clip = (summaries.c.clip_id == clips.c.id) & (summaries.c.engine_version == engine_version)
         sealed = select(speakers.c.id, voiceprints.c.sealed).join(voiceprints, self.voiceprint_of_speaker)
         self._members = sealed.where(speakers.c.subgroup_id == bindparam("id")).order_by(speakers.c.id)
-        self._ready_speaker = sealed.where(speakers.c.id == bindparam("id"), speakers.c.subgroup_id.is_not(None))
+        self._speaker = sealed.where(speakers.c.id == bindparam("id"))
+        self._ready_speaker = self._speaker.where(speakers.c.subgroup_id.is_not(None))
 
     def members(self, connection: Connection, subgroup_id: int) -> dict[str, Voiceprint]:
         rows = connection.execute(self._members, {"id": subgroup_id})
         return {speaker_id: self._voiceprint(speaker_id, sealed) for speaker_id, sealed in rows}
+
+    def voiceprint(self, connection: Connection, speaker_id: str) -> Voiceprint | None:
+        row = connection.execute(self._speaker, {"id": speaker_id}).first()
+        return None if row is None else self._voiceprint(speaker_id, row.sealed)
 
     def ready_voiceprint(self, connection: Connection, speaker_id: str) -> Voiceprint | None:
         row = connection.execute(self._ready_speaker, {"id": speaker_id}).first()
@@ -68,6 +76,10 @@ class VoiceStore:
         return {clip_id: self._vault.open(sealed, clips, clip_id) for clip_id, sealed in rows}
 
     def add_clip(self, connection: Connection, speaker_id: str, clip: Clip, packed_audio: bytes) -> None:
+        if self._require_consent and not is_consent(connection.scalar(_CONSENT, {"id": speaker_id})):
+            raise ConsentRequired(
+                f"{speaker_id!r} has no consent on record, so nothing was enrolled. Set their `consent` first."
+            )
         row = {"id": clip.id, "position": clip.position, "digest": clip.digest, "seconds": clip.seconds}
         sealed = self._vault.seal(packed_audio, clips, clip.id)
         connection.execute(

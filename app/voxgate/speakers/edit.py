@@ -10,11 +10,12 @@ from voxgate.errors import Forbidden
 from voxgate.events.record import Change, Entry, pseudonymise
 from voxgate.gallery.tree import StoredTree
 from voxgate.keys.schemas import Key, Role
+from voxgate.privacy.consent import ConsentRequired, is_consent
 from voxgate.service import Service
 from voxgate.speakers.schemas import Details, Speaker
 from voxgate.speakers.search import SpeakerRow, find_row, get_speaker, require_row, searchable
 from voxgate.speakers.zones import recount_zones
-from voxgate.storage.tables import lockouts, speakers
+from voxgate.storage.tables import PERSONAL_TABLES, events, speakers
 
 ENROLLER_FIELDS = {"name", "consent"}
 # The audit trail keeps the values of these. Of the rest, which may identify a person, it keeps only that they changed.
@@ -28,14 +29,14 @@ def put_speaker(service: Service, caller: Key, speaker_id: str, details: Details
         if (row := find_row(change.connection, speaker_id)) is None:
             create_speaker(change, speaker_id, details)
         else:
-            _update(change, row, details.model_dump(include=fields))
+            _update(service, change, row, details.model_dump(include=fields))
         return get_speaker(change.connection, service.voices, speaker_id), row is None
 
 
 def patch_speaker(service: Service, caller: Key, speaker_id: str, details: Details) -> Speaker:
     fields = _settable(caller, details) & details.model_fields_set
     with service.change(caller) as change:
-        _update(change, require_row(change.connection, speaker_id), details.model_dump(include=fields))
+        _update(service, change, require_row(change.connection, speaker_id), details.model_dump(include=fields))
         return get_speaker(change.connection, service.voices, speaker_id)
 
 
@@ -47,15 +48,17 @@ def create_speaker(change: Change, speaker_id: str, details: Details) -> None:
     change.record(Entry("speaker.created", speaker_id, detail=_audited(details.model_dump(exclude_defaults=True))))
 
 
-def erase_speaker(change: Change, tree: StoredTree, speaker_id: str) -> None:
+def erase_speaker(change: Change, tree: StoredTree, speaker_id: str, reason: str | None = None) -> None:
     row = require_row(change.connection, speaker_id)
     if row.subgroup_id is not None:
         tree.remove(speaker_id, row.subgroup_id)
     recount_zones(change.connection, row._asdict(), None)
     # This waits for decisions about them that are being written, so the next step finds those events too.
     change.connection.execute(delete(speakers).where(speakers.c.id == speaker_id))
-    change.connection.execute(delete(lockouts).where(lockouts.c.speaker_id == speaker_id))
-    change.record(Entry("speaker.deleted", pseudonymise(change.connection, speaker_id)))
+    for table in PERSONAL_TABLES:
+        if table is not events:
+            change.connection.execute(delete(table).where(table.c.speaker_id == speaker_id))
+    change.record(Entry("speaker.deleted", pseudonymise(change.connection, speaker_id), reason=reason))
 
 
 def delete_speaker(service: Service, caller: Key, speaker_id: str) -> None:
@@ -71,9 +74,15 @@ def _settable(caller: Key, details: Details) -> set[str]:
     return ENROLLER_FIELDS
 
 
-def _update(change: Change, row: SpeakerRow, values: dict[str, Any]) -> None:
+def _update(service: Service, change: Change, row: SpeakerRow, values: dict[str, Any]) -> None:
     before = row._asdict()
     after = before | values
+    withdraws_consent = is_consent(row.consent) and not is_consent(after["consent"])
+    if withdraws_consent and service.settings.require_consent and service.voices.clips_of(change.connection, row.id):
+        raise ConsentRequired(
+            "Their voice may not be kept without consent. Keep `consent` in the request, or, if they have "
+            "withdrawn it, delete the speaker or their enrollments."
+        )
     stored = values | {"search_text": searchable(row.id, after["name"])}
     change.connection.execute(update(speakers).where(speakers.c.id == row.id), stored)
     recount_zones(change.connection, before, after)

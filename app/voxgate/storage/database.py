@@ -97,6 +97,18 @@ class Database(ABC):
     def take_turn(self, connection: Connection, name: str) -> None:
         """Wait for other write transactions that took a turn by this name, and hold later ones off until ours ends."""
 
+    @abstractmethod
+    def scrub(self) -> None:
+        """Clear what has been deleted from the database's files, as far as can be done without holding up a door."""
+
+    @abstractmethod
+    def finish_scrub(self) -> None:
+        """Do what a long reader or a crash kept `scrub` from doing."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Rewrite the files without the space of deleted rows. Writers wait until it ends."""
+
     def close(self) -> None:
         self.engine.dispose()
 

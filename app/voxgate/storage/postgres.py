@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from sqlalchemy import URL, Connection, bindparam, func, select
 
 from voxgate.storage.database import WAIT_SECONDS, Database, StillHeld
-from voxgate.storage.prepared import Prepared
+from voxgate.storage.prepared import Prepared, run_on_driver
+from voxgate.storage.tables import metadata
 
 # So that a server that has vanished gives a 503 in seconds. The URL's own values win.
 TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": WAIT_SECONDS * 1000, "keepalives_idle": WAIT_SECONDS}
@@ -34,6 +35,16 @@ class PostgresDatabase(Database):
 
     def take_turn(self, connection: Connection, name: str) -> None:
         _TAKE_TURN.one(connection, {"name": name})
+
+    def scrub(self) -> None:
+        """A client has no say in when the server's files lose a deleted row."""
+
+    def finish_scrub(self) -> None:
+        """Nothing was begun."""
+
+    def compact(self) -> None:
+        with self.read() as connection:
+            run_on_driver(connection, f"VACUUM FULL {', '.join(metadata.tables)}")
 
 
 def _is_alive(connection: Connection) -> bool:

@@ -4,13 +4,15 @@ import fcntl
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from sqlalchemy import URL, Connection, event
 
+from voxgate.errors import Unavailable
 from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
 from voxgate.storage.prepared import run_on_driver
 
@@ -23,6 +25,12 @@ PRAGMAS = (
     "secure_delete = ON",
     f"journal_size_limit = {16 * 1024 * 1024}",
 )
+
+# `secure_delete` misses a copy of a row that a rearranged page has left in its unused space; only VACUUM clears that.
+# Up to this size VACUUM holds up the doors for a fraction of a second, so a scrub includes it.
+VACUUM_UP_TO_BYTES = 64 * 1024 * 1024
+# Emptying the log needs a moment without readers. Writers wait during a try and go on between tries.
+LOG_TRIES, LOG_TRY_MS = 25, 20
 
 
 class SqliteDatabase(Database):
@@ -38,6 +46,7 @@ class SqliteDatabase(Database):
         event.listen(self.engine, "connect", _configure)
         self._writing_thread = threading.Lock()
         self._writing_process = self._lock_file("write")
+        self._log_holds_erased = True  # for all we know
 
     @contextmanager
     def write_decision(self) -> Iterator[Connection]:
@@ -77,6 +86,41 @@ class SqliteDatabase(Database):
 
     def take_turn(self, connection: Connection, name: str) -> None:
         """All writers take turns already."""
+
+    def scrub(self) -> None:
+        with suppress(DatabaseUnavailable):  # the deletion itself is committed, and the cause is logged
+            if self.path.stat().st_size <= VACUUM_UP_TO_BYTES:
+                self._vacuum()
+        with suppress(DatabaseUnavailable):
+            self._empty_log(LOG_TRIES)
+
+    def finish_scrub(self) -> None:
+        if self._log_holds_erased:
+            self._empty_log(1)
+
+    def compact(self) -> None:
+        self._vacuum()
+        if not self._empty_log(LOG_TRIES):
+            raise Unavailable("A long reader, such as a backup, is keeping the old pages. Try again when it ends.")
+
+    def _vacuum(self) -> None:
+        with self._turn_to_write(), self.read() as connection:
+            run_on_driver(connection, "VACUUM")
+
+    def _empty_log(self, tries: int) -> bool:
+        self._log_holds_erased = True
+        for _ in range(tries):
+            with self._turn_to_write(), self.read() as connection:
+                run_on_driver(connection, f"PRAGMA busy_timeout = {LOG_TRY_MS}")
+                try:
+                    is_blocked = run_on_driver(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+                finally:
+                    run_on_driver(connection, f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+                self._log_holds_erased = bool(is_blocked)
+            if not is_blocked:
+                return True
+            time.sleep(LOG_TRY_MS / 1000)
+        return False
 
     def close(self) -> None:
         super().close()

@@ -13,10 +13,17 @@ class State(NamedTuple):
     revision: int
     engine_version: str | None
     vault_id: str | None
+    next_vault_id: str | None
+    rotating: bool
     schema_version: str
 
+    @property
+    def vault_ids(self) -> tuple[str | None, ...]:
+        """The keys that rows may be sealed with. New rows get the last."""
+        return (self.vault_id, self.next_vault_id) if self.rotating else (self.vault_id,)
 
-_COLUMNS = (state.c.revision, state.c.engine_version, state.c.vault_id, STORED_SCHEMA.scalar_subquery())
+
+_COLUMNS = (*state.c[State._fields[:-1]], STORED_SCHEMA.scalar_subquery())
 _READ = Prepared(select(*_COLUMNS))
 _ADVANCE = update(state).values(revision=state.c.revision + 1).returning(*_COLUMNS)
 

@@ -43,6 +43,7 @@ Serial = BigInteger().with_variant(Integer(), "sqlite")
 metadata = MetaData()
 
 # One row. Every change takes its lock and advances `revision`, so one query tells a worker whether anything moved.
+# `next_vault_id` announces a new encryption key, and `rotating` says that rows are sealed with it.
 state = Table(
     "state",
     metadata,
@@ -50,6 +51,8 @@ state = Table(
     Column("revision", BigInteger, nullable=False),
     Column("engine_version", Text),
     Column("vault_id", Text),
+    Column("next_vault_id", Text),
+    Column("rotating", Boolean, nullable=False),
 )
 
 # One row, rewritten to learn whether the database takes writes.
@@ -88,6 +91,7 @@ subgroups = Table(
 )
 
 # `voice_revision` is the revision at which the clips last changed. Only ready speakers have a subgroup.
+# `active_at` is the time of their last match or enrolment among the events that have expired.
 speakers = Table(
     "speakers",
     metadata,
@@ -98,6 +102,7 @@ speakers = Table(
     Column("voice_revision", BigInteger, nullable=False),
     Column("enabled", Boolean, nullable=False),
     Column("valid_until", Moment),
+    Column("active_at", Moment),
     Column("created_at", Moment, nullable=False),
     Column("zones", JSON, nullable=False),
     Column("metadata", JSON, nullable=False),
@@ -196,3 +201,32 @@ events = Table(
     Index("ix_events_by_time", "created_at", "id"),
     Index("ix_events_by_speaker", "speaker_id", "created_at", "id"),
 )
+
+# `decision` and `zone` are filters, and `sealed` is the signing key.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("decision", Text),
+    Column("zone", Text),
+    Column("created_at", Moment, nullable=False),
+    Column("last_attempt_at", Moment),
+    Column("last_error", Text),
+    Column("abandoned", BigInteger, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# The events that a webhook has yet to receive.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("event_id", BigInteger, ForeignKey("events.id"), primary_key=True),
+    Column("webhook_id", Id, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", Moment, nullable=False),
+    Index("ix_outbox_by_time", "webhook_id", "due_at"),
+)
+
+# A column of this name is all it takes for a table to be exported and erased with the person.
+PERSONAL_TABLES = tuple(table for table in metadata.sorted_tables if "speaker_id" in table.c)

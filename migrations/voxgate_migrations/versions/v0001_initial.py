@@ -20,6 +20,7 @@ def upgrade() -> None:
     create_speakers()
     create_models()
     create_access()
+    create_webhooks()
     create_doors()
 
 
@@ -30,8 +31,10 @@ def create_bookkeeping() -> None:
         required("revision", sa.BigInteger),
         sa.Column("engine_version", sa.Text),
         sa.Column("vault_id", sa.Text),
+        sa.Column("next_vault_id", sa.Text),
+        required("rotating", sa.Boolean),
     )
-    op.bulk_insert(state, [{"id": 1, "revision": 0}])
+    op.bulk_insert(state, [{"id": 1, "revision": 0, "rotating": False}])
     write_probe = op.create_table(
         "write_probe",
         required("id", sa.Integer, primary_key=True, autoincrement=False),
@@ -60,6 +63,7 @@ def create_speakers() -> None:
         required("voice_revision", sa.BigInteger),
         required("enabled", sa.Boolean),
         sa.Column("valid_until", sa.DateTime),
+        sa.Column("active_at", sa.DateTime),
         required("created_at", sa.DateTime),
         required("zones", sa.JSON),
         required("metadata", sa.JSON),
@@ -152,4 +156,27 @@ def create_access() -> None:
         sa.Column("detail", sa.JSON),
         sa.Index("ix_events_by_time", "created_at", "id"),
         sa.Index("ix_events_by_speaker", "speaker_id", "created_at", "id"),
+    )
+
+
+def create_webhooks() -> None:
+    op.create_table(
+        "webhooks",
+        required("id", Id, primary_key=True),
+        required("url", sa.Text),
+        sa.Column("decision", sa.Text),
+        sa.Column("zone", sa.Text),
+        required("created_at", sa.DateTime),
+        sa.Column("last_attempt_at", sa.DateTime),
+        sa.Column("last_error", sa.Text),
+        required("abandoned", sa.BigInteger),
+        required("sealed", sa.LargeBinary),
+    )
+    op.create_table(
+        "outbox",
+        required("event_id", sa.BigInteger, sa.ForeignKey("events.id"), primary_key=True),
+        required("webhook_id", Id, sa.ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+        required("attempts", sa.Integer),
+        required("due_at", sa.DateTime),
+        sa.Index("ix_outbox_by_time", "webhook_id", "due_at"),
     )

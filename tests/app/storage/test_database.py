@@ -94,4 +94,4 @@ def test_no_query_of_a_request_scans_a_table_that_grows(sqlite_site):
         for sql in queries:
             plan = [step.detail for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}")]
             scanned = {step.split()[1] for step in plan if step.startswith("SCAN")}
-            assert scanned <= {"state", "alembic_version", "CONSTANT"}, (sql, plan)
+            assert scanned <= {"state", "alembic_version", "CONSTANT", "webhooks"}, (sql, plan)

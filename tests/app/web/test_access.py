@@ -26,6 +26,10 @@ ROUTES = {
     ("GET", "/metrics"): {"monitor"},
     ("GET", "/v1/events"): set(),
     ("GET", "/v1/events.csv"): set(),
+    ("GET", "/v1/speakers/{speaker_id}/export"): set(),
+    ("POST", "/v1/webhooks"): set(),
+    ("GET", "/v1/webhooks"): set(),
+    ("DELETE", "/v1/webhooks/{webhook_id}"): set(),
 }
 
 

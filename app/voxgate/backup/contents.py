@@ -1,0 +1,49 @@
+"""What a backup's messages hold: a manifest, then pages of rows in a form that suits either database."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import LargeBinary, Table
+
+from voxgate.storage.tables import Moment, metadata, state, write_probe
+
+# In an order in which every row comes after those that it refers to.
+TABLES = tuple(table for table in metadata.sorted_tables if table not in (state, write_probe))
+
+
+class Manifest(BaseModel):
+    created_at: datetime
+    schema_version: str
+    revision: int
+    engine_version: str | None
+    speakers: int
+    encryption_keys: list[str] = Field(repr=False)
+    """Two during a rotation, the newer last."""
+    admin_key: str | None = Field(repr=False)
+
+
+def pack_rows(table: Table, rows: Sequence[Mapping[Any, Any]]) -> bytes:
+    """A line of JSON, in which a binary value stands as its length, and then those values."""
+    binary = _columns(table, LargeBinary)
+    values = [row[name] for row in rows for name in binary if row[name] is not None]
+    plain = [{**row, **{name: len(row[name]) for name in binary if row[name] is not None}} for row in rows]
+    return b"".join([json.dumps([table.name, plain], default=datetime.isoformat).encode(), b"\n", *values])
+
+
+def unpack_rows(message: bytes) -> tuple[Table, list[dict[str, Any]]]:
+    stream = io.BytesIO(message)
+    name, rows = json.loads(stream.readline())
+    table = metadata.tables[name]
+    readers: dict[str, Any] = dict.fromkeys(_columns(table, LargeBinary), stream.read)
+    readers |= dict.fromkeys(_columns(table, Moment), datetime.fromisoformat)
+    for row in rows:
+        row.update({column: read(row[column]) for column, read in readers.items() if row[column] is not None})
+    return table, rows
+
+
+def _columns(table: Table, kind: type) -> list[str]:
+    return [column.name for column in table.c if isinstance(column.type, kind)]

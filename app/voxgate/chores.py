@@ -1,0 +1,48 @@
+"""What each worker does now and then, apart from requests."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from voxgate.errors import Unavailable
+from voxgate.privacy.expiry import EXPIRE_EVERY_SECONDS, expire
+from voxgate.rotation.veto import LOOK_EVERY_SECONDS, follow_or_veto
+from voxgate.service import Service
+
+log = logging.getLogger(__name__)
+
+SCRUB_EVERY_SECONDS = 2.0
+# After the database or the models were not ready.
+TRY_AGAIN_SECONDS = 2.0
+
+
+@contextmanager
+def doing_chores(service: Service) -> Iterator[None]:
+    stop = threading.Event()
+    chores = (
+        (lambda: follow_or_veto(service), LOOK_EVERY_SECONDS),
+        (service.database.finish_scrub, SCRUB_EVERY_SECONDS),
+        (lambda: expire(service, stop), EXPIRE_EVERY_SECONDS),
+    )
+    threads = [threading.Thread(target=_repeat, args=(*chore, stop), name="chore", daemon=True) for chore in chores]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+
+
+def _repeat(chore: Callable[[], None], every_seconds: float, stop: threading.Event) -> None:
+    pause = 0.0
+    while not stop.wait(pause):
+        pause = every_seconds
+        try:
+            chore()
+        except Unavailable:
+            pause = min(pause, TRY_AGAIN_SECONDS)
+        except Exception:
+            log.exception("A chore failed")

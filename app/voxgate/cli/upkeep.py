@@ -1,0 +1,67 @@
+"""`voxgate check`, `rotate-key` and `compact`, which work on the database itself while the service runs."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from voxgate.cli.options import DatabaseUrl, DataDir
+from voxgate.cli.output import counted, note, say
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+FAULTS_FOUND = 1
+
+
+def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Check that enrolments and subgroups are whole, and that the models agree with a rebuild from the audio."""
+    from voxgate.integrity.check import find_faults
+    from voxgate.settings import Settings
+    from voxgate.storage.connect import existing_database
+
+    settings = Settings.load(data_dir=data_dir, database_url=database_url)
+    with existing_database(settings) as database, _progress() as progress:
+        faults = list(find_faults(database, settings, lambda ids: progress.track(ids, description="Rebuilding")))
+        speakers = int(progress.tasks[0].total or 0)
+    for fault in faults:
+        say(fault)
+    say(f"Checked {counted(speakers, 'speaker')}: {counted(len(faults), 'fault') if faults else 'no faults'}.")
+    if faults:
+        raise typer.Exit(FAULTS_FOUND)
+
+
+def rotate_key(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Encrypt everything with a new key. If it is interrupted, run it again."""
+    from voxgate.rotation import rotate
+    from voxgate.settings import Settings
+    from voxgate.storage.connect import existing_database
+
+    settings = Settings.load(data_dir=data_dir, database_url=database_url)
+    with existing_database(settings) as database, _progress() as progress:
+        task = progress.add_task("Encrypting", total=None)
+        rotate.rotate_key(database, settings, lambda rows: progress.advance(task, rows))
+        note(f"Encrypted {counted(int(progress.tasks[0].completed), 'row')} with the new key.")
+    if settings.encryption_key is None:
+        note(f"The key is in {settings.encryption_key_file}. Replace any copy that you keep.")
+        note("The old one is beside it as retired-*.key. Delete that once no copy of the database needs it.")
+    else:
+        note("Before the next start, set VOXGATE_ENCRYPTION_KEY to the new key and unset VOXGATE_NEW_ENCRYPTION_KEY.")
+
+
+def compact(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
+    """Rewrite the database without the space of deleted rows. Requests wait or get 503 meanwhile."""
+    from voxgate.settings import Settings
+    from voxgate.storage.connect import existing_database
+
+    with existing_database(Settings.load(data_dir=data_dir, database_url=database_url)) as database:
+        database.compact()
+    note("Compacted.")
+
+
+def _progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,0 +1,1 @@
+"""Signed notices of decisions, sent from an outbox."""
