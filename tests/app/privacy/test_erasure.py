@@ -1,0 +1,93 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import select
+
+from tests.support.people import ADA, BEN, CLEO
+from tests.support.receiver import receiving
+from tests.support.service import enrolment, speaker_path, speech, wait_until
+from tests.support.stored import all_rows, faults, file_bytes, sealed_values, use_every_table
+from voxgate.storage import sqlite, tables
+
+PERSON = "quenby-zyx"
+DETAILS = {"name": "Quenby Wolfeschlegel", "metadata": {"badge": "B-77123"}, "consent": "form F-99812", "zones": ["z"]}
+WORDS = [PERSON.encode(), b"Wolfeschlegel", b"wolfeschlegel", b"B-77123", b"F-99812", b"Formername"]
+
+
+def live_a_life(api, site):
+    """Returns pieces of every byte string that the database has held for the person."""
+    api.enroll("ben", enrolment(BEN))
+    api.enroll("cleo", enrolment(CLEO))
+    others = set(sealed_values(site))
+    api.enroll(PERSON, enrolment(ADA))
+    held = set(sealed_values(site))
+    api.enroll(PERSON, speech(ADA, 6, 1))
+    api.patch(PERSON, name="Formername")
+    api.patch(PERSON, **DETAILS)
+    door = api.as_role("door", "z")
+    assert door.identify(speech(ADA))["speaker_id"] == PERSON
+    door.verify(PERSON, speech(BEN))
+    own = (held | set(sealed_values(site))) - others
+    digests = [row["digest"].encode() for row in all_rows(site)["clips"] if row["speaker_id"] == PERSON]
+    return [*WORDS, *digests, *(value[at : at + 16] for value in own for at in range(8, len(value) - 16, 3000))]
+
+
+def left_of(site, pieces):
+    stored = file_bytes(site)
+    return [piece for piece in pieces if piece in stored]
+
+
+def test_no_row_of_any_table_names_an_erased_person(api, site):
+    with receiving(503) as receiver:
+        use_every_table(api, receiver)
+        theirs = [entry["id"] for entry in api.events(speaker_id="ada")]
+        assert api.request("DELETE", "/v1/speakers/ada").status_code == 204
+    rows = all_rows(site)
+    values = [value for table in rows.values() for row in table for value in row.values()]
+    assert not {"ada", "Ada Ñg"} & {value for value in values if isinstance(value, str)}
+    assert "badge" not in str([value for value in values if isinstance(value, dict)])
+    deletion = api.events(kind="speaker.deleted")[0]
+    assert [entry["id"] for entry in api.events(speaker_id=deletion["speaker_id"])] == [deletion["id"], *theirs]
+    assert rows["outbox"] and faults(site) == []
+
+
+def test_files_of_a_busy_server_hold_nothing_of_an_erased_person(sqlite_site):
+    with sqlite_site.serve(workers=2) as server, receiving(503) as receiver, ThreadPoolExecutor(2) as pool:
+        receiver.subscribe(server.api)
+        pieces = live_a_life(server.api, sqlite_site)
+        assert set(WORDS[:-1]) <= set(left_of(sqlite_site, pieces)) and len(left_of(sqlite_site, pieces)) > 100
+        traffic = [pool.submit(server.api.identify, speech(BEN)) for _ in range(40)]
+        traffic[4].result()
+        assert server.api.request("DELETE", speaker_path(PERSON)).status_code == 204
+        assert left_of(sqlite_site, pieces) == []
+        assert {answer.result()["speaker_id"] for answer in traffic} == {"ben"}
+        assert PERSON not in server.log.read_text()
+
+
+def test_file_too_large_to_rewrite_loses_the_bytes_once_a_long_reader_ends(sqlite_site, monkeypatch):
+    monkeypatch.setattr(sqlite, "VACUUM_UP_TO_BYTES", 0)
+    monkeypatch.setattr(sqlite, "LOG_TRIES", 2)
+    with sqlite_site.app() as api:
+        pieces = live_a_life(api, sqlite_site)
+        with sqlite_site.database() as database, database.snapshot() as backup:
+            backup.execute(select(tables.state)).all()
+            assert api.request("DELETE", speaker_path(PERSON)).status_code == 204
+            assert left_of(sqlite_site, WORDS)
+        wait_until(lambda: not left_of(sqlite_site, WORDS), 20)
+        assert left_of(sqlite_site, pieces) == []
+
+
+def test_removed_clip_leaves_the_files(sqlite_site):
+    with sqlite_site.app() as api:
+        api.enroll("ada", enrolment(ADA))
+        clip_id = api.enroll("ada", speech(ADA, 6, 1))["enrollments"][1]["id"]
+        (clip,) = [row["sealed"] for row in all_rows(sqlite_site)["clips"] if row["id"] == clip_id]
+        pieces = [clip[at : at + 16] for at in range(8, len(clip) - 16, 3000)]
+        assert left_of(sqlite_site, pieces)
+        api.request("DELETE", f"/v1/speakers/ada/enrollments/{clip_id}")
+        assert left_of(sqlite_site, pieces) == []
+
+
+def test_compacted_database_still_serves(api, site):
+    api.enroll("ada", enrolment(ADA))
+    assert site.command("compact").returncode == 0
+    assert api.identify(speech(ADA))["speaker_id"] == "ada"
