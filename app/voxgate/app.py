@@ -10,7 +10,6 @@ from fastapi_offline import FastAPIOffline
 from voxgate.chores import doing_chores
 from voxgate.console.serve import mount_console
 from voxgate.door.routes import router as door
-from voxgate.door.sweeper import Sweeper
 from voxgate.enrollment.routes import router as enrollment
 from voxgate.events.routes import router as events
 from voxgate.gallery.keeper import Keeper
@@ -41,7 +40,6 @@ def create_app(settings: Settings) -> FastAPI:
         with (
             closing(Service(settings)) as service,
             Keeper(service),
-            Sweeper(service),
             Courier(service),
             doing_chores(service),
         ):

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from voxgate.door.sweep import SWEEP_EVERY_SECONDS, sweep
 from voxgate.errors import Unavailable
 from voxgate.privacy.expiry import EXPIRE_EVERY_SECONDS, expire
 from voxgate.rotation.veto import LOOK_EVERY_SECONDS, follow_or_veto
@@ -24,6 +25,7 @@ def doing_chores(service: Service) -> Iterator[None]:
         (lambda: follow_or_veto(service), LOOK_EVERY_SECONDS),
         (service.database.finish_scrub, SCRUB_EVERY_SECONDS),
         (lambda: expire(service, stop), EXPIRE_EVERY_SECONDS),
+        (lambda: sweep(service, stop), SWEEP_EVERY_SECONDS),
     )
     threads = [threading.Thread(target=_repeat, args=(*chore, stop), name="chore", daemon=True) for chore in chores]
     for thread in threads:
