@@ -9,6 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,13 @@ from voxgate.audio.decode import decode_all, decode_file
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
 from voxgate_models.arrays import RATE, Samples
+from voxgate_models.engine import Engine
 from voxgate_models.fingerprint import Fingerprint
 
 SPEECH = Path(os.environ.get("VOXGATE_SHARED", "../shared")) / "speech"
 PROBE = 3 * RATE
 COPIES_A_CODEC = 300
+SHORT_SECONDS = (0.75, 1)
 CODECS: dict[str, Callable[[Samples], bytes]] = {
     "WAV": wav,
     "MP3, 32 kbit/s": lambda samples: encoded(samples, "mp3", "libmp3lame", bit_rate=32000),
@@ -46,16 +49,16 @@ def speakers(folder: Path) -> Iterator[tuple[str, list[Samples]]]:
             yield corpus, clips
 
 
-def excerpt(clip: Samples, rng: np.random.Generator) -> Samples:
-    """Between 1.5 and 3 s, from any sample."""
-    length = min(int(rng.integers(PROBE // 2, PROBE)), len(clip))
+def excerpt(clip: Samples, rng: np.random.Generator, seconds: float | None = None) -> Samples:
+    """Between 1.5 and 3 s unless `seconds` says otherwise, from any sample."""
+    length = min(int(seconds * RATE if seconds else rng.integers(PROBE // 2, PROBE)), len(clip))
     start = rng.integers(len(clip) - length + 1)
     return clip[start : start + length]
 
 
-def copy(clip: Samples, codec: str, rng: np.random.Generator) -> Samples:
-    """Trimmed, 20 dB quieter to 6 dB louder (clipping if need be), and re-encoded."""
-    changed = np.clip(excerpt(clip, rng) * 10 ** (rng.uniform(-20, 6) / 20), -1, 1)
+def copy(trimmed: Samples, codec: str, rng: np.random.Generator) -> Samples:
+    """20 dB quieter to 6 dB louder (clipping if need be), and re-encoded."""
+    changed = np.clip(trimmed * 10 ** (rng.uniform(-20, 6) / 20), -1, 1)
     return decode_all([Upload(CODECS[codec](changed))], AudioLimits())[0]
 
 
@@ -87,9 +90,17 @@ def main(folder: Path) -> None:
     for codec in CODECS:
         for index in np.arange(COPIES_A_CODEC) * len(originals) // COPIES_A_CODEC:
             clip, prints = originals[index]
-            replayed = Fingerprint.of(copy(clip, codec, rng))
+            replayed = Fingerprint.of(copy(excerpt(clip, rng), codec, rng))
             outcomes[f"Copy, {codec}"].append(replayed.repeats(prints))
             outcomes["Copy, against a full history"].append(replayed.repeats(full + prints))
+    engine = Engine.load()
+    for seconds, (number, (clip, prints)) in product(SHORT_SECONDS, enumerate(originals * 2)):
+        if not engine.hear(short := excerpt(clip, rng, seconds)).flaw:  # a door would admit nobody on the others
+            replayed = Fingerprint.of(copy(short, list(CODECS)[number % len(CODECS)], rng))
+            outcomes[f"Copy, {seconds} s"].append(replayed.repeats(prints))
+            own = Fingerprint.of(clip).to_bytes()
+            others = [fingerprint for fingerprint in prints if fingerprint.to_bytes() != own]
+            outcomes[f"Fresh, {seconds} s"].append(Fingerprint.of(short).repeats(others))
 
     print("| Probe | Flagged | Of | % |\n|---|---|---|---|")
     for name, flags in sorted(outcomes.items()):

@@ -39,6 +39,7 @@ BREAK_EVEN_BITS = 12  # a pair of frames that differ by fewer bits is evidence o
 SURE_EVIDENCE = 260  # about 0.5 s of a copy: lower catches smaller overlaps, and flags more fresh speech
 SURE_EVIDENCE_A_FRAME = 2  # a short clip cannot reach that, so it is judged by its length
 LEAST_EVIDENCE = 150  # but never on less than this, which one word said twice alike can nearly give
+SHORT_FRAMES = 64  # with less speech than this, a second framing catches enough copies to be worth twice the work
 SEED_BITS = 6  # frames that share half a word suggest an alignment if the other half differs by no more than this
 NEIGHBOURS = np.arange(-12, 13, 3)  # the frames around them by which alignments are ranked
 ALIGNMENTS = 4  # how many of the best are then compared in full
@@ -65,16 +66,14 @@ class Fingerprint:
     """250 bytes a second."""
 
     words: Words
+    shifted: "Fingerprint | None" = None
+    """A short recording framed half a hop later, which may lie closer to the original's frames. It is not stored."""
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
-        if len(samples) < DECIMATION * (WINDOW + HOP * (LAG + 1)):
-            return cls(np.zeros(0, np.uint32))
-        ripple = np.sqrt(_magnitudes(samples)) @ _PROJECTIONS
-        change = ripple[LAG:] - ripple[:-LAG]
-        words = np.packbits(change > 0).view("<u4")
-        words[~_is_speech(change)] = QUIET
-        return cls(words)
+        words = _words(samples)
+        is_short = np.count_nonzero(words) < SHORT_FRAMES
+        return cls(words, cls(_words(samples[DECIMATION * HOP // 2 :])) if is_short else None)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -88,6 +87,9 @@ class Fingerprint:
         if not earlier:
             return False
         heard = np.concatenate([fingerprint.words for fingerprint in earlier])
+        return self._is_in(heard) or (self.shifted is not None and self.shifted._is_in(heard))
+
+    def _is_in(self, heard: Words) -> bool:
         return any(self._evidence(heard, offset) >= self._needed() for offset in self._alignments(heard))
 
     def _needed(self) -> int:
@@ -108,6 +110,16 @@ class Fingerprint:
         start, stop = max(-offset, 0), min(len(self.words), len(heard) - offset)
         total = np.cumsum(_agreement(self.words[start:stop], heard[start + offset : stop + offset]))
         return int((total - np.minimum(np.minimum.accumulate(total), 0)).max())
+
+
+def _words(samples: Samples) -> Words:
+    if len(samples) < DECIMATION * (WINDOW + HOP * (LAG + 1)):
+        return np.zeros(0, np.uint32)
+    ripple = np.sqrt(_magnitudes(samples)) @ _PROJECTIONS
+    change = ripple[LAG:] - ripple[:-LAG]
+    words = np.packbits(change > 0).view("<u4")
+    words[~_is_speech(change)] = QUIET
+    return words
 
 
 def _magnitudes(samples: Samples) -> Floats:
