@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, event
 from voxgate.errors import Unavailable
 from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
 from voxgate.storage.prepared import run_on_driver
+from voxgate.storage.tables import PERSONAL_TABLES, speakers
 
 flush = getattr(os, "fdatasync", os.fsync)
 
@@ -26,9 +27,11 @@ PRAGMAS = (
     f"journal_size_limit = {16 * 1024 * 1024}",
 )
 
-# `secure_delete` misses a copy of a row that a rearranged page has left in its unused space; only VACUUM clears that.
-# Up to this size VACUUM holds up the doors for a fraction of a second, so a scrub includes it.
+# `secure_delete` misses a copy of a row that a rearranged page has left in its unused space; only a rewrite clears
+# that. A scrub rewrites the whole file, or else the indexes, where nearly all such copies are, up to the sizes at
+# which that holds up the doors for about half a second.
 VACUUM_UP_TO_BYTES = 64 * 1024 * 1024
+REINDEX_UP_TO_ROWS = 200_000
 # Emptying the log needs a moment without readers. Writers wait during a try and go on between tries.
 LOG_TRIES, LOG_TRY_MS = 25, 20
 
@@ -91,6 +94,8 @@ class SqliteDatabase(Database):
         with suppress(DatabaseUnavailable):  # the deletion itself is committed, and the cause is logged
             if self.path.stat().st_size <= VACUUM_UP_TO_BYTES:
                 self._vacuum()
+            else:
+                self._reindex()
         with suppress(DatabaseUnavailable):
             self._empty_log(LOG_TRIES)
 
@@ -106,6 +111,14 @@ class SqliteDatabase(Database):
     def _vacuum(self) -> None:
         with self._turn_to_write(), self.read() as connection:
             run_on_driver(connection, "VACUUM")
+
+    def _reindex(self) -> None:
+        names = [table.name for table in (speakers, *PERSONAL_TABLES)]
+        spans = (f"SELECT (SELECT max(rowid) FROM {name}) - (SELECT min(rowid) FROM {name})" for name in names)
+        with self.write() as connection:
+            if sum(run_on_driver(connection, span).fetchall()[0][0] or 0 for span in spans) <= REINDEX_UP_TO_ROWS:
+                for name in names:
+                    run_on_driver(connection, f"REINDEX {name}")
 
     def _empty_log(self, tries: int) -> bool:
         self._log_holds_erased = True

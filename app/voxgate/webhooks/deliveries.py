@@ -57,9 +57,9 @@ def waiting_webhooks(connection: Connection) -> Sequence[str]:
 
 
 def claim(connection: Connection, webhook_id: str, most: int) -> list[Delivery]:
-    """First attempts come before retries, so that a backlog does not make a fresh decision late too."""
+    """The latest first, so that a backlog does not make a fresh decision late too."""
     now, own = datetime.now(UTC), outbox.c.webhook_id == webhook_id
-    due = _CONTENTS.where(own, _IS_DUE).order_by(outbox.c.attempts, outbox.c.due_at).limit(most)
+    due = _CONTENTS.where(own, _IS_DUE).order_by(outbox.c.due_at.desc()).limit(most)
     rows = connection.execute(due, {"now": now}).all()
     connection.execute(
         update(outbox)
@@ -70,7 +70,7 @@ def claim(connection: Connection, webhook_id: str, most: int) -> list[Delivery]:
         Delivery(
             webhook_id, row.event_id, row.attempts + 1, row.url, row.sealed, _message(row.created_at, row._mapping)
         )
-        for row in rows
+        for row in reversed(rows)
     ]
 
 

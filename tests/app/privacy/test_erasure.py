@@ -1,11 +1,16 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
-from sqlalchemy import select
+import pytest
+from sqlalchemy import insert, select
 
 from tests.support.people import ADA, BEN, CLEO
 from tests.support.receiver import receiving
 from tests.support.service import enrolment, speaker_path, speech, wait_until
 from tests.support.stored import all_rows, faults, file_bytes, sealed_values, use_every_table
+from voxgate.events.record import pseudonymise
+from voxgate.server.setup import prepare
 from voxgate.storage import sqlite, tables
 
 PERSON = "quenby-zyx"
@@ -91,3 +96,22 @@ def test_compacted_database_still_serves(api, site):
     api.enroll("ada", enrolment(ADA))
     assert site.command("compact").returncode == 0
     assert api.identify(speech(ADA))["speaker_id"] == "ada"
+
+
+@pytest.mark.parametrize("vacuum_up_to_bytes", [sqlite.VACUUM_UP_TO_BYTES, 0])
+def test_copies_left_in_rearranged_pages_go_too(sqlite_site, monkeypatch, vacuum_up_to_bytes):
+    monkeypatch.setattr(sqlite, "VACUUM_UP_TO_BYTES", vacuum_up_to_bytes)
+    prepare(sqlite_site.settings())
+    chance, now = random.Random(1), datetime.now(UTC)
+    ids = [f"who{chance.randbytes(chance.randint(3, 12)).hex()}!" for _ in range(600)]
+    history = [{"created_at": now, "kind": "verify", "speaker_id": chance.choice(ids)} for _ in range(20_000)]
+    with sqlite_site.database() as database:
+        with database.write() as connection:
+            connection.execute(insert(tables.events), history)
+            for speaker_id in ids[:100]:
+                pseudonymise(connection, speaker_id)
+        database.finish_scrub()
+        erased = [speaker_id.encode() for speaker_id in ids[:100]]
+        assert left_of(sqlite_site, erased), "secure_delete alone was expected to miss some"
+        database.scrub()
+        assert left_of(sqlite_site, erased) == []
