@@ -19,6 +19,7 @@ from voxgate.monitoring.requests import ObserveRequests
 from voxgate.monitoring.routes import router as monitoring
 from voxgate.privacy.routes import router as privacy
 from voxgate.recognition.routes import router as recognition
+from voxgate.recognition.shedding import ShedRecognition
 from voxgate.server.health import router as health
 from voxgate.service import Service
 from voxgate.settings import Settings
@@ -56,6 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
         static_url="/docs/assets",
         swagger_ui_parameters={"validatorUrl": None},
     )
+    app.add_middleware(ShedRecognition)
     app.add_middleware(ObserveRequests)
     mount_console(app)
     install_problem_handlers(app)

@@ -54,7 +54,7 @@ class Service:
         self.recent_keys: dict[str, tuple[Key, float]] = {}
         """By digest, each with the `time.monotonic` at which the database last vouched for it."""
         self.recognition_threads = Lane(RECOGNITION_THREADS, "recognition")
-        self.enrollment_threads = Lane(ENROLLMENT_THREADS, "enrollment")
+        self.enrollment_threads = Lane(ENROLLMENT_THREADS, "enrollment", gives_way_to=self.recognition_threads)
 
     def current_state(self, connection: Connection) -> State:
         """The database's state, or a 503 if its data is not what this worker can read."""

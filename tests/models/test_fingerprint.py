@@ -96,3 +96,10 @@ def test_a_stored_fingerprint_is_small_and_still_matches():
 
 def test_a_fingerprint_holds_neither_level_nor_polarity():
     assert Fingerprint.of(-RECORDING / 16).to_bytes() == Fingerprint.of(RECORDING).to_bytes()
+
+
+def test_a_short_copy_cut_between_frames_is_caught_wherever_one_cut_on_a_frame_is():
+    length, frame = RATE // 2, 256
+    starts = range(frame, len(RECORDING) - length, 4 * frame)
+    caught = [start for start in starts if repeats(RECORDING[start : start + length])]
+    assert caught and all(repeats(RECORDING[start - frame // 2 : start + length]) for start in caught)

@@ -24,11 +24,9 @@ class HeardRecordings:
     def add_if_new(self, connection: Connection, speaker_id: str, probe: Fingerprint) -> bool:
         """False for a replay. Of two transactions with the same recording, the second sees the first's."""
         self._database.take_turn(connection, f"recordings {speaker_id}")
-        earlier = [
-            Fingerprint.from_bytes(self._vault.open(sealed, fingerprints, speaker_id, row_id))
-            for row_id, sealed in _OF_SPEAKER.all(connection, {"speaker_id": speaker_id})
-        ]
-        if probe.repeats(earlier):
+        rows = _OF_SPEAKER.all(connection, {"speaker_id": speaker_id})
+        earlier = b"".join([self._vault.open(sealed, fingerprints, speaker_id, row_id) for row_id, sealed in rows])
+        if probe.repeats([Fingerprint.from_bytes(earlier)]):
             return False
         self.add(connection, speaker_id, probe)
         return True

@@ -27,11 +27,15 @@ class Metrics:
                 ("voxgate_request_seconds", "Time to answer a request", ["method", "route", "status"]),
             )
         )
-        self.decisions, self.stages, self.requests = map(cache, (decisions.labels, stages.labels, requests.labels))
+        self.decisions = cache(decisions.labels)
+        self.stages, self.requests = cache(stages.labels), cache(requests.labels)
 
     def exposition(self, gallery: Gallery) -> bytes:
         """The figures of all this server's workers, past and present."""
-        counted = MultiProcessCollector(CollectorRegistry()) if SHARED_FOLDER_VARIABLE in os.environ else self._registry
+        counted = self._registry
+        if SHARED_FOLDER_VARIABLE in os.environ:
+            counted = CollectorRegistry()
+            MultiProcessCollector(counted)  # type: ignore[no-untyped-call]
         return generate_latest(counted) + generate_latest(_GallerySize(gallery))
 
 

@@ -1,6 +1,8 @@
 """Threads with a bounded queue and a bounded amount of audio waiting for them. The excess gets a quick 503."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +21,9 @@ SHARED_BYTES = 64 * 2**20
 LARGE_PLACES = 4
 # About what a connection costs before its body, so that idle uploads are bounded too.
 LEAST_BYTES = 64 * 2**10
+# Threads share the interpreter and the turn to write. So while the lane that it gives way to has worked within
+# BUSY_SECONDS, a lane starts work only this often: longer spares the doors more, and slows an import more.
+GIVE_WAY_SECONDS, BUSY_SECONDS = 0.2, 0.05
 
 Result = TypeVar("Result")
 
@@ -33,9 +38,15 @@ class Overloaded(Unavailable):
 class Lane:
     """One kind of work, which a flood of another kind cannot crowd out. Used from the event loop alone."""
 
-    def __init__(self, threads: int, name: str) -> None:
+    def __init__(self, threads: int, name: str, gives_way_to: "Lane | None" = None) -> None:
         self._threads = ThreadPoolExecutor(threads, name)
         self._queued = self._shared_bytes = self._large = 0
+        self._gives_way_to, self._next_to_start = gives_way_to, asyncio.Lock()
+        self._started_at = self._ended_at = -math.inf
+
+    @property
+    def is_full(self) -> bool:
+        return self._queued >= QUEUE_PLACES
 
     @contextmanager
     def admit(self, request: Request, most_bytes: int) -> Iterator[Request]:
@@ -75,13 +86,25 @@ class Lane:
         self._require_place()
         self._queued += 1
         try:
+            if self._gives_way_to:
+                await self._give_way(self._gives_way_to)
             return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, work)
         finally:
             self._queued -= 1
+            self._ended_at = time.monotonic()
 
     def shutdown(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
+    async def _give_way(self, other: "Lane") -> None:
+        async with self._next_to_start:
+            while other._is_busy() and time.monotonic() - self._started_at < GIVE_WAY_SECONDS:
+                await asyncio.sleep(BUSY_SECONDS / 4)
+            self._started_at = time.monotonic()
+
+    def _is_busy(self) -> bool:
+        return self._queued > 0 or time.monotonic() - self._ended_at < BUSY_SECONDS
+
     def _require_place(self) -> None:
-        if self._queued >= QUEUE_PLACES:
+        if self.is_full:
             raise Overloaded

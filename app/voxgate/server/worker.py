@@ -6,7 +6,9 @@ alive; a few busy clients then share one core while the rest idle.
 
 import asyncio
 import logging
+import select
 import socket
+import time
 from contextlib import suppress
 from ctypes import c_int
 from multiprocessing import parent_process
@@ -17,6 +19,9 @@ log = logging.getLogger(__name__)
 
 # A connection waits at most this many milliseconds for the worker whose turn it is.
 PATIENCE_MS = 8
+# Once connections have been waiting this long, turns are dropped and each worker takes many at a time. Otherwise
+# an overload would queue unseen in the kernel, where nothing can refuse it.
+FLOOD_SECONDS, FLOOD_CONNECTIONS = 0.05, 64
 
 
 class Worker(uvicorn.Server):
@@ -44,22 +49,30 @@ class Worker(uvicorn.Server):
         await super().shutdown(sockets)
 
     async def _accept(self, listener: socket.socket) -> None:
+        empty_at = time.monotonic()
         while True:
-            await _readable(listener)
-            if not await self._may_accept():
+            if select.select([listener], [], [], 0)[0]:
+                await asyncio.sleep(0)
+            else:
+                await _readable(listener)
+                empty_at = time.monotonic()
+            is_flood = time.monotonic() - empty_at > FLOOD_SECONDS
+            if not is_flood and not await self._may_accept():
                 continue
             try:
-                connection, _ = listener.accept()
+                for _ in range(FLOOD_CONNECTIONS if is_flood else 1):
+                    self._take(listener.accept()[0])
             except (BlockingIOError, ConnectionAbortedError):
                 continue
             except OSError as error:
                 log.error("Cannot accept a connection: %s", error)
                 await asyncio.sleep(1)
-                continue
-            self._turn.value = (self._number + 1) % self.config.workers
-            task = asyncio.create_task(self._connect(connection))
-            self._connecting.add(task)
-            task.add_done_callback(self._connecting.discard)
+
+    def _take(self, connection: socket.socket) -> None:
+        self._turn.value = (self._number + 1) % self.config.workers
+        task = asyncio.create_task(self._connect(connection))
+        self._connecting.add(task)
+        task.add_done_callback(self._connecting.discard)
 
     async def _may_accept(self) -> bool:
         """True in our turn, or when the worker whose turn it is has let it pass."""

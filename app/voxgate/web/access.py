@@ -68,9 +68,12 @@ class DecisionRoute(GuardedRoute):
         return guarded
 
     async def authenticate(self, request: Request) -> Key:
-        key, checked_at = service_of(request).recent_keys.get(_presented_digest(request), (None, 0.0))
+        recent, digest = service_of(request).recent_keys, _presented_digest(request)
+        key, checked_at = recent.get(digest, (None, 0.0))
         if key and time.monotonic() - checked_at < REMEMBER_SECONDS:
             return key
+        if key:  # this request looks it up for all, or a flood would queue for the look-up
+            recent[digest] = key, time.monotonic()
         return await super().authenticate(request)
 
 

@@ -37,20 +37,20 @@ def install_problem_handlers(app: FastAPI) -> None:
         request.scope["voxgate.code"] = problem.code
         if problem.status == HTTPStatus.INTERNAL_SERVER_ERROR:
             log.error("%s", problem.detail)
-        return _answer(problem)
+        return answer_with(problem)
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid_request(_request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
-            return _answer(InvalidRequest("Send a JSON object with the header `Content-Type: application/json`."))
-        return _answer(InvalidRequest(describe_faults(error.errors()[:FAULTS_SHOWN])))
+            return answer_with(InvalidRequest("Send a JSON object with the header `Content-Type: application/json`."))
+        return answer_with(InvalidRequest(describe_faults(error.errors()[:FAULTS_SHOWN])))
 
     @app.exception_handler(HTTPException)
     async def on_http_error(request: Request, error: HTTPException) -> Response:
         try:
             refuse_encoded_slash(request)
         except InvalidRequest as problem:
-            return _answer(problem)
+            return answer_with(problem)
         title = HTTPStatus(error.status_code).phrase
         detail = "No route takes this method and path. /docs lists them." if error.detail == title else error.detail
         code = _HTTP_CODES.get(error.status_code, "http_error")
@@ -59,12 +59,12 @@ def install_problem_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def on_bug(_request: Request, _error: Exception) -> Response:
-        answer = _answer(Problem("The service met an error that it did not expect. Its log has the cause."))
+        answer = answer_with(Problem("The service met an error that it did not expect. Its log has the cause."))
         answer.headers["X-Request-ID"] = request_id.get() or ""  # this handler runs outside all middleware
         return answer
 
 
-def _answer(problem: Problem) -> Response:
+def answer_with(problem: Problem) -> Response:
     headers = {}
     if problem.retry_after_seconds is not None:
         headers["Retry-After"] = str(problem.retry_after_seconds)

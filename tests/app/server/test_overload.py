@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import threading
 from collections import Counter
@@ -12,7 +13,7 @@ import pytest
 from tests.support.door import ADMITTED, at_once, open_lobby, told
 from tests.support.people import ADA, BEN, SILENCE
 from tests.support.service import ADMIN_KEY, enrolment, problem, speech, wait_until
-from voxgate.server.overload import LARGE_PLACES, QUEUE_PLACES, SHARED_BYTES
+from voxgate.server.overload import LARGE_PLACES, QUEUE_PLACES, SHARED_BYTES, Lane
 
 ENROL, IDENTIFY = "/v1/speakers/new/enrollments", "/v1/identify"
 
@@ -105,3 +106,20 @@ def test_stop_finishes_the_request_under_way_and_takes_no_more(sqlite_site, work
         link.sendall(clip)
         assert status_from(link) == 201 and server.process.wait(30) == 0
     assert sqlite_site.sql("SELECT id FROM speakers") == [("new",)] and "Traceback" not in server.log.read_text()
+
+
+def test_enrolments_give_way_while_recognition_is_busy(monkeypatch):
+    monkeypatch.setattr("voxgate.server.overload.GIVE_WAY_SECONDS", 3600)
+    doors, done, go_on = Lane(1, "doors"), [], threading.Event()
+    imports = Lane(2, "imports", gives_way_to=doors)
+
+    async def run():
+        door = asyncio.create_task(doors.run(lambda: go_on.wait(30) and done.append("door")))
+        first, second = (asyncio.create_task(imports.run(partial(done.append, name))) for name in ("first", "second"))
+        await first
+        await asyncio.wait([second], timeout=0.1)
+        go_on.set()
+        await asyncio.gather(door, second)
+
+    asyncio.run(run())
+    assert done == ["first", "door", "second"]
