@@ -45,7 +45,7 @@ def rotate_key(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> No
         note(f"The key is in {settings.encryption_key_file}. Replace any copy that you keep.")
         note("The old one is beside it as retired-*.key. Delete that once no copy of the database needs it.")
     else:
-        note("Before the next start, set VOXGATE_ENCRYPTION_KEY to the new key and unset VOXGATE_NEW_ENCRYPTION_KEY.")
+        note("Now set VOXGATE_ENCRYPTION_KEY to the new key and unset VOXGATE_NEW_ENCRYPTION_KEY.")
 
 
 def compact(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:

@@ -1,10 +1,10 @@
 """Generated secrets, kept in the data folder for their owner's eyes only."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from pydantic import SecretStr
+
+from voxgate.storage.files import durable_file
 
 
 def find_secret(setting: SecretStr | None, file: Path) -> str | None:
@@ -19,14 +19,6 @@ def find_secret(setting: SecretStr | None, file: Path) -> str | None:
 def save_secret(file: Path, secret: str) -> str:
     """Write it whole and durably, with mode 0600: data encrypted under a key that a crash lost would be lost too."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=file.parent, encoding="utf-8", delete=False) as draft:
-        draft.write(secret + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(file)
-    folder = os.open(file.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    with durable_file(file) as output:
+        output.write(f"{secret}\n".encode())
     return secret

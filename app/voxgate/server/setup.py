@@ -18,7 +18,8 @@ from voxgate.storage.connect import open_database
 from voxgate.storage.database import Database, DatabaseUnavailable
 from voxgate.storage.migrate import migrate
 from voxgate.storage.postgres import PostgresDatabase
-from voxgate.storage.tables import clips, state
+from voxgate.storage.rows import SEALED_TABLES, has_rows
+from voxgate.storage.tables import state
 from voxgate.storage.vault import Vault
 
 log = logging.getLogger(__name__)
@@ -55,17 +56,19 @@ def _settle_encryption_key(database: Database, settings: Settings) -> str:
     secret = find_secret(settings.encryption_key, settings.encryption_key_file)
     with database.write() as connection:
         stored_id = connection.scalar(select(state.c.vault_id).with_for_update())
-        if secret is not None and Vault(secret).id == stored_id:
-            return secret
+        # Just after a rotation, the database's key may still be given as the new one.
+        for known in (secret, find_secret(settings.new_encryption_key, settings.new_encryption_key_file)):
+            if known is not None and Vault(known).id == stored_id:
+                return known
         with database.lock("serving") as alone:
-            in_use = not alone() or connection.scalar(select(clips.c.id).limit(1)) is not None
+            in_use = not alone() or any(has_rows(connection, table) for table in SEALED_TABLES)
         if stored_id is not None and in_use:
             raise SetupError(
                 f"The encryption key is {'missing' if secret is None else 'not the one that this database uses'}. "
                 f"Set VOXGATE_ENCRYPTION_KEY to the database's key, or restore {settings.encryption_key_file}."
             )
         secret = secret or save_secret(settings.encryption_key_file, secrets.token_urlsafe(32))
-        connection.execute(update(state).values(vault_id=Vault(secret).id))
+        connection.execute(update(state).values(vault_id=Vault(secret).id, next_vault_id=None, rotating=False))
     return secret
 
 

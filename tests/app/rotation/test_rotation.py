@@ -87,6 +87,7 @@ def test_rotation_stopped_before_the_key_file_is_replaced_resumes(sqlite_site, m
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(rotate, "_replace_key_file", lambda *_: interrupt(0))
         rotate_key(sqlite_site)
+    prepare(sqlite_site.settings())
     rotate_key(sqlite_site)
     with sqlite_site.app() as api:
         assert api.identify(speech(ADA))["speaker_id"] == "ada"
@@ -108,6 +109,7 @@ def test_configured_key_rotates_only_once_every_replica_has_the_new_one(site):
             rotate_key(site, encryption_key=OLD, new_encryption_key="a third secret for the tests")
         rotate_key(site, **both)
         assert prepared.verify("ada", speech(ADA))["decision"] == "match"
-    with site.app(encryption_key=NEW) as api:
-        assert api.identify(speech(ADA))["speaker_id"] == "ada"
+    for keys in (both, {"encryption_key": NEW}):
+        with site.app(**keys) as api:
+            assert api.identify(speech(ADA))["speaker_id"] == "ada"
     assert keys_in_use(site) == {Vault(NEW).id} and not list(site.data_dir.glob("*encryption.key"))

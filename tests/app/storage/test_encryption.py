@@ -2,6 +2,7 @@ import stat
 
 import pytest
 
+from tests.support.receiver import receiving
 from tests.support.service import enrolment, problem, speech
 from voxgate.errors import SetupError
 from voxgate.server.setup import prepare
@@ -56,3 +57,10 @@ def test_data_folder_is_private(sqlite_site):
         modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in sqlite_site.data_dir.iterdir()}
     assert {"admin.key", "encryption.key", "voxgate.db", "voxgate.db-wal"} <= modes.keys()
     assert set(modes.values()) == {0o600}
+
+
+def test_webhooks_secret_counts_as_data(sqlite_site):
+    with sqlite_site.app(encryption_key=SECRET) as api, receiving() as receiver:
+        receiver.subscribe(api)
+    with pytest.raises(SetupError, match="not the one"):
+        prepare(sqlite_site.settings(encryption_key=OTHER_SECRET))
