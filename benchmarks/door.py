@@ -26,20 +26,28 @@ LOAD_SECONDS = 4
 IMPORTERS = 8
 
 
+def cpu_milliseconds(server: LiveServer) -> float:
+    """Of all its threads, by the clock that Linux's clock_getcpuclockid names."""
+    return time.clock_gettime(~server.process.pid << 3 | 2) * 1000
+
+
 def key_costs(server: LiveServer, door_key: str) -> None:
-    """The two keys take turns with the same fresh recordings, so that both meet the same noise."""
+    """The two keys take turns with the same fresh recordings, so that both meet the same noise. In CPU time."""
     link = http.client.HTTPConnection(urlsplit(server.url).netloc)
     milliseconds = defaultdict(list)
     for number, clip in enumerate([speech(ADA, seed=100 + seed) for seed in range(HISTORIES[-1][1])]):
         for key in (ADMIN_KEY, door_key)[:: 1 if number % 2 else -1]:
             headers = {"Authorization": f"Bearer {key}", "Idempotency-Key": secrets.token_hex(16)}
-            start = time.perf_counter()
+            start = cpu_milliseconds(server)
             link.request("POST", "/v1/identify?zone=lobby", clip, headers)
             is_match = b'"match"' in link.getresponse().read()
-            milliseconds[key].append((time.perf_counter() - start) * 1000 if is_match else np.nan)
+            time.sleep(0.002)  # the server's clock takes in a thread's time when that thread next sleeps
+            milliseconds[key].append(cpu_milliseconds(server) - start if is_match else np.nan)
     for first, last in HISTORIES:
         admin, door = (np.nanmedian(milliseconds[key][first:last]) for key in (ADMIN_KEY, door_key))
-        print(f"{first}-{last} earlier entries: admin {admin:.2f} ms, door {door:.2f} ms ({door / admin - 1:+.0%})")
+        print(
+            f"{first}-{last} earlier entries, CPU: admin {admin:.2f} ms, door {door:.2f} ms ({door / admin - 1:+.0%})"
+        )
 
 
 class Load:
