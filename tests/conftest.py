@@ -2,6 +2,8 @@
 
 import pytest
 
+pytest_plugins = ["tests.support.networks"]
+
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def site(request, tmp_path):

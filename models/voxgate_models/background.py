@@ -1,6 +1,7 @@
 """The background model: what voices in general are like, learnt from people who are not enrolled."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Self
@@ -14,13 +15,13 @@ from voxgate_models.gmm import Gmm
 from voxgate_models.measurement import DELTAS, Measurement
 from voxgate_models.packing import Packed
 from voxgate_models.speaker_model import Probe, SpeakerModel
-from voxgate_models.tdnn import Tdnn
+from voxgate_models.tdnn import Layer, Tdnn
 from voxgate_models.vq import lbg, squared_distances
 from voxgate_models.whitening import Whitening, unit
 
 CODEBOOK_SIZE = 32
-GMM_SHARE = 0.72  # of a similarity; the rest is the network's, whose cosines spread wider
-DISTORTION_WEIGHT = 0.2  # of relative VQ distortion in the shortlist's score, beside the sketches' cosine
+SHARES = (0.6, 0.23, 0.17)  # of a similarity: the GMM, the network's activations, its embedding
+DISTORTION_WEIGHT = 0.1  # of relative VQ distortion in the shortlist's score, beside the sketches' cosine
 NEIGHBOURS = 20  # the background voices that set a speaker's popularity
 
 
@@ -31,15 +32,17 @@ class VoiceSpace:
     ubm: Gmm
     supervectors: Whitening
     activations: Whitening
-    sketch: Floats
-    """The main axes of whitened activations: (2 * units, sketch size)."""
+    embed: Layer
+    """From activations to the network's own embedding, which is short enough to compare with everyone's."""
 
     def probe(self, measurement: Measurement) -> Probe:
-        activations = self.activations(measurement.activations())
-        supervector = self.supervectors(measurement.supervector(self.ubm))
+        activations = measurement.activations()
+        sketch = unit(self.embed(activations))
+        parts = self.supervectors(measurement.supervector(self.ubm)), self.activations(activations), sketch
         return Probe(
-            np.concatenate([measurement.counts / measurement.counts.sum(), unit(activations @ self.sketch)]),
-            np.concatenate([GMM_SHARE**0.5 * supervector, (1 - GMM_SHARE) ** 0.5 * activations]),
+            np.concatenate([measurement.counts / measurement.counts.sum(), sketch]),
+            np.concatenate([share**0.5 * part for share, part in zip(SHARES, parts, strict=True)]),
+            float(measurement.damage),
             measurement.speech_seconds,
         )
 
@@ -81,11 +84,13 @@ class BandModel:
     detector: Floats
     """Logistic weights on the activations, then a bias: one person speaking, against any other sound."""
 
-    def speaker_model(self, measurement: Measurement, frames: Frames, embedding: Floats) -> SpeakerModel:
+    def speaker_model(self, measurement: Measurement, embedding: Floats) -> SpeakerModel:
         probe = self.space.probe(measurement)
         popularity = float(self.cohort.nearest(probe, NEIGHBOURS).mean())
-        key = self.space.key(probe, frames)
-        return SpeakerModel(key, *in_eight_bits(probe.vector), probe.speech_seconds, popularity, embedding)
+        key = self.space.key(probe, measurement.frames)
+        return SpeakerModel(
+            key, *in_eight_bits(probe.vector), probe.damage, probe.speech_seconds, popularity, embedding
+        )
 
     def speech_log_odds(self, measurement: Measurement) -> float:
         return float(measurement.activations() @ self.detector[:-1] + self.detector[-1])
@@ -96,6 +101,11 @@ class Background(Packed):
     seed: int
     tdnn: Tdnn
     bands: dict[Band, BandModel]
+
+    @property
+    def identity(self) -> str:
+        """The same for models that score alike."""
+        return hashlib.sha256(replace(self, seed=0).to_bytes()).hexdigest()[:12]
 
     @classmethod
     def shipped(cls) -> Self:

@@ -1,57 +1,73 @@
-"""The few constants that turn similarities into log-likelihood ratios, and a false-accept rate into a threshold."""
+"""The few constants that turn margins into log-likelihood ratios, and a false-accept rate into a threshold."""
 
 import math
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 
-import numpy as np
 from pydantic import TypeAdapter
 
-from voxgate_models.arrays import Floats
 from voxgate_models.frontend import Band
+
+USUAL_RATE = 0.001
+MEASURED_SIZE = 100  # the largest gallery that calibration tries
+GROWTH = 0.2
+
+
+def chances(speakers: int) -> float:
+    """How many times as often a stranger beats a threshold against so many speakers as against one.
+
+    More speakers are more targets but also more rivals, so up to MEASURED_SIZE this grows slowly. Beyond it, every
+    further speaker is counted in full.
+    """
+    return math.pow(min(max(speakers, 1), MEASURED_SIZE), GROWTH) * max(speakers / MEASURED_SIZE, 1)
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A straight line from evidence to natural-log likelihood ratios."""
+    """One stage's straight line from margins to scores, and where strangers end on it."""
 
-    weights: tuple[float, ...]
-    offset: float
+    slope: float
+    offsets: dict[Band, float]
+    usual_threshold: float
+    """What holds USUAL_RATE for one speaker."""
+    tail: float
+    """How much higher a threshold must be to let in e times fewer strangers."""
 
-    def __call__(self, evidence: Floats) -> Floats:
-        """evidence: (S, terms); returns (S,)."""
-        scores: Floats = evidence @ np.array(self.weights, np.float32) + self.offset
-        return scores
+    def threshold(self, max_false_accept: float, could_match: int) -> float:
+        return self.usual_threshold + self.tail * math.log(chances(could_match) * USUAL_RATE / max_false_accept)
+
+
+@dataclass(frozen=True)
+class NeuralCalibration:
+    network: str
+    scale: Scale
+    centres: dict[Band, tuple[float, ...]]
+    """The mean embedding of many voices, which tells nothing about any of them."""
 
 
 @dataclass(frozen=True)
 class Calibration:
-    network: str | None
-    """The identity of the neural model that `fused` was fitted to."""
-    built_in: dict[Band, Scale]
-    fused: dict[Band, Scale]
-    slack: float
-    """How far below the bound that holds for any true likelihood ratio the threshold was measured to be safe."""
-
-    def threshold(self, max_false_accept: float, could_match: int) -> float:
-        """A stranger outscores t against one speaker with a chance under exp(-t), and tries every speaker at once."""
-        return math.log(max(could_match, 1) / max_false_accept) - self.slack
+    background: str
+    built_in: Scale
+    neural: NeuralCalibration | None = None
 
     def save(self, path: Path) -> None:
-        path.write_bytes(TypeAdapter(Calibration).dump_json(self, indent=1) + b"\n")
+        path.write_bytes(TypeAdapter(Calibration).dump_json(self) + b"\n")
 
 
-def load_calibration(path: Path | None, network: str | None) -> Calibration:
-    """The calibration in a file, or the one that ships, checked against the neural model in use."""
-    shipped = resources.files("voxgate_models") / "data" / f"calibration-{network or 'built-in'}.json"
-    advice = "Run `voxgate calibrate FOLDER` with this model set, and point VOXGATE_CALIBRATION at the file it writes."
-    if path is None and not shipped.is_file():
-        raise ValueError(f"No calibration ships for this neural model. {advice}")
+def load_calibration(path: Path | None, background: str, network: str | None) -> Calibration:
+    """The calibration in a file, or the one that ships, checked against the identities of the models in use."""
+    source = path or resources.files("voxgate_models") / "data/calibration.json"
     try:
-        calibration = TypeAdapter(Calibration).validate_json((path or shipped).read_bytes())
+        calibration = TypeAdapter(Calibration).validate_json(source.read_bytes())
     except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot load the calibration {path}: {error}") from error
-    if calibration.network != network:
-        raise ValueError(f"The calibration {path} was fitted with another choice of neural model. {advice}")
+        raise ValueError(f"Cannot load the calibration {source}: {error}") from error
+    advice = "Run `voxgate calibrate FOLDER` with the same settings, and set VOXGATE_CALIBRATION to the file it writes."
+    if calibration.background != background:
+        raise ValueError(f"The calibration was not fitted to this background model. {advice}")
+    if network is None:
+        return Calibration(background, calibration.built_in)
+    if calibration.neural is None or calibration.neural.network != network:
+        raise ValueError(f"The calibration was not fitted to this neural model. {advice}")
     return calibration

@@ -1,6 +1,5 @@
 """The recognition engine: hear a recording, train a voiceprint, recognise a speaker."""
 
-import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from voxgate_models.verdict import Ranking, Verdict
 from voxgate_models.voiceprint import ClipSummary, Voiceprint
 
 RECIPE = 1  # raise this with any change to what summaries or voiceprints hold, so that stored ones are rebuilt
-SURE = 3.0  # above the threshold by this much, a score ends the search; strangers get there 20 times less often
+EARLY_SHARE = 0.1  # of the false-accept rate that is spent on answers given before everything has been searched
 OTHER_VOICE = -6.0  # a clip that scores less against the speaker's other clips is clearly someone else
 LOOKALIKE_RATE = 0.001  # of new voices that are wrongly said to be enrolled already
 
@@ -32,17 +31,20 @@ class Engine:
 
     @classmethod
     def load(
-        cls, background: Path | None = None, network: SpeakerNetwork | None = None, calibration: Path | None = None
+        cls,
+        background: Background | None = None,
+        network: SpeakerNetwork | None = None,
+        calibration: Path | None = None,
     ) -> Self:
-        """The engine with the given files, or with those that ship."""
-        model = Background.load(background) if background else Background.shipped()
-        return cls(model, load_calibration(calibration, network.identity if network else None), network)
+        """The engine with the given background model and calibration file, or with those that ship."""
+        model = background or Background.shipped()
+        return cls(model, load_calibration(calibration, model.identity, network.identity if network else None), network)
 
     @cached_property
     def version(self) -> str:
         """Differs between engines that cannot read each other's summaries and voiceprints."""
-        digest = hashlib.sha256(self.background.to_bytes()).hexdigest()[:12]
-        return f"{RECIPE}-{digest}" + (f"+{self.network.identity}" if self.network else "")
+        version = f"{RECIPE}-{self.background.seed}-{self.background.identity}"
+        return f"{version}+{self.network.identity}" if self.network else version
 
     def hear(self, samples: Samples) -> Utterance:
         return Utterance.of(samples, self.background, self.network)
@@ -63,22 +65,34 @@ class Engine:
         top: int = 5,
     ) -> Verdict:
         """Identify the speaker, or verify a claim. `could_match` is how many speakers the request could admit."""
-        threshold, flaw = self.calibration.threshold(max_false_accept, could_match), utterance.flaw
+        threshold, flaw = self.threshold(max_false_accept, could_match), utterance.flaw
         if flaw == "no_speech":
             return Verdict("retry", flaw, threshold)
         if not gallery.size and claim is None:
             return Verdict("no_match", "no_speakers", threshold)
-        # How soon the search ends must not depend on the zone, or a known voice could pass for an allowed one.
-        ranking = self.rank(
-            utterance, gallery, self.calibration.threshold(max_false_accept, gallery.size) + SURE, claim
-        )
+        ranking = self.rank(utterance, gallery, max_false_accept, claim)
         return Verdict.on(ranking, threshold, claim[0] if claim else None, flaw, top)
 
-    def rank(self, speech: Speech, gallery: Gallery, sure: float, claim: Claim | None = None) -> Ranking:
-        """The GMM stage's ranking if it is `sure` of someone or stands alone, else the one fused with the network."""
-        inquiry = Inquiry(speech, gallery, claim, self.background, self.calibration)
-        ranking = inquiry.by_gmm(sure)
-        return inquiry.with_network() if self.network and not ranking.is_settled(inquiry.claimed, sure) else ranking
+    def threshold(self, max_false_accept: float, could_match: int) -> float:
+        scale = self.calibration.neural.scale if self.calibration.neural else self.calibration.built_in
+        return scale.threshold(max_false_accept * (1 - EARLY_SHARE), could_match)
+
+    def rank(self, speech: Speech, gallery: Gallery, max_false_accept: float, claim: Claim | None = None) -> Ranking:
+        """The GMM stage's ranking if it is sure or stands alone, else that fused with the network's.
+
+        At a rate of zero, nothing is sure and everything is searched.
+        """
+        sure = fused_sure = math.inf
+        if max_false_accept:
+            # By the whole gallery, whatever the zone: a known voice must never pass for an allowed one.
+            early_rate = max_false_accept * EARLY_SHARE
+            fused_sure = self.threshold(early_rate, gallery.size)
+            sure = max(self.calibration.built_in.threshold(early_rate, gallery.size), fused_sure)
+        inquiry = Inquiry(speech, gallery, claim, self.background)
+        ranking = inquiry.by_gmm(self.calibration.built_in, sure)
+        if self.calibration.neural is None or ranking.is_settled(claim[0] if claim else None, sure):
+            return ranking
+        return inquiry.with_network(self.calibration.neural, fused_sure)
 
     def other_voice(self, new: Sequence[ClipSummary], earlier: Sequence[ClipSummary]) -> int | None:
         """Which new clip, if any, is clearly not the voice of the clips before it."""
@@ -93,11 +107,11 @@ class Engine:
         """The id under which the voice of these clips seems to be enrolled already."""
         if not gallery.size:
             return None
-        ranking = self.rank(ClipSummary.joined(clips), gallery, sure=math.inf)
-        threshold = self.calibration.threshold(LOOKALIKE_RATE, gallery.size)
+        ranking = self.rank(ClipSummary.joined(clips), gallery, 0)
+        threshold = self.threshold(LOOKALIKE_RATE, gallery.size)
         alike = (other.speaker_id for other in ranking.candidates if other.score >= threshold)
         return next((name for name in alike if name != other_than), None)
 
     def _differs(self, clip: ClipSummary, others: Sequence[ClipSummary]) -> bool:
-        ranking = self.rank(clip, Gallery.empty(), math.inf, ("", self.train(others)))
+        ranking = self.rank(clip, Gallery.empty(), 0, ("", self.train(others)))
         return ranking.candidates[0].score < OTHER_VOICE

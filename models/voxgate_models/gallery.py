@@ -9,6 +9,7 @@ import numpy as np
 
 from voxgate_models.arrays import Floats
 from voxgate_models.frontend import BANDS, Band
+from voxgate_models.pitch_tree import plant
 from voxgate_models.speaker_model import SpeakerModel
 from voxgate_models.voiceprint import Voiceprint
 
@@ -59,6 +60,10 @@ class Subgroup:
         has_narrow_only = any("wide" not in voice.bands for voice in voiceprints.values())
         return cls(id, version, low_hz, high_hz, banks, len(voiceprints), has_narrow_only)
 
+    @property
+    def speaker_ids(self) -> tuple[str, ...]:
+        return self.banks["narrow"].speaker_ids if self.size else ()
+
 
 class Gallery:
     def __init__(self, subgroups: Mapping[int, Subgroup]) -> None:
@@ -71,6 +76,16 @@ class Gallery:
     @classmethod
     def empty(cls) -> Self:
         return cls({})
+
+    @classmethod
+    def planted(cls, voiceprints: Mapping[str, Voiceprint]) -> Self:
+        """All of these at once, in the subgroups of a fresh pitch tree."""
+        leaves = plant({name: voiceprint.pitch_hz for name, voiceprint in voiceprints.items()})
+        subgroups = (
+            Subgroup.of(number, 1, leaf.low_hz, leaf.high_hz, {name: voiceprints[name] for name in leaf.pitches_hz})
+            for number, leaf in enumerate(leaves)
+        )
+        return cls.empty().updated(subgroups, ())
 
     def updated(self, changed: Iterable[Subgroup], removed: Iterable[int]) -> Self:
         subgroups = {**self.subgroups, **{subgroup.id: subgroup for subgroup in changed}}

@@ -1,15 +1,16 @@
 """One question put to a gallery, taken as far as it needs: more subgroups, another band, the neural model."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from voxgate_models.arrays import Floats
 from voxgate_models.background import Background
-from voxgate_models.calibration import Calibration
+from voxgate_models.calibration import NeuralCalibration, Scale
 from voxgate_models.frontend import Band
-from voxgate_models.gallery import Gallery
+from voxgate_models.gallery import Gallery, Subgroup
 from voxgate_models.measurement import Measurement
 from voxgate_models.search import BandSearch
-from voxgate_models.verdict import Candidate, Ranking, Search
+from voxgate_models.verdict import Ranking, Search
 from voxgate_models.voiceprint import Voiceprint
 
 Claim = tuple[str, Voiceprint]
@@ -30,44 +31,49 @@ class Speech(Protocol):
 
 
 class Inquiry:
-    def __init__(
-        self, speech: Speech, gallery: Gallery, claim: Claim | None, background: Background, calibration: Calibration
-    ) -> None:
-        self._speech, self._gallery, self._calibration = speech, gallery, calibration
-        self.claimed = claim[0] if claim else None
-        # Whoever enrolled by telephone is met in the telephone band, however wide the speech.
-        by_telephone = "wide" not in claim[1].bands if claim else gallery.has_narrow_only
-        bands: list[Band] = ["narrow"] if by_telephone or speech.band == "narrow" else []
-        if speech.band == "wide" and not (claim and by_telephone):
-            bands.append("wide")
-        self.searches = [BandSearch.begin(band, speech.measurement(band), background.bands[band]) for band in bands]
-        if claim:
-            self.searches[0].rescore({claim[0]: claim[1].bands[bands[0]]})
+    def __init__(self, speech: Speech, gallery: Gallery, claim: Claim | None, background: Background) -> None:
+        self._speech, self._gallery, self._claim, self._background = speech, gallery, claim, background
+        self._claimed = claim[0] if claim else None
+        self._searches: dict[Band, BandSearch] = {}
 
-    def by_gmm(self, sure: float) -> Ranking:
+    def by_gmm(self, scale: Scale, sure: float) -> Ranking:
         """Rank speakers, searching outward from the speech's pitch until one is clearly ahead."""
-        subgroups = speakers = 0
-        for ring in self._gallery.rings_around(self._speech.pitch_hz):
-            subgroups, speakers = subgroups + len(ring), speakers + sum(subgroup.size for subgroup in ring)
-            scores: dict[str, float] = {}
-            for search in self.searches:
+        searched: dict[int, Subgroup] = {}
+        scores: dict[str, float] = {}
+        for search in self._each_band():
+            earlier = scores
+            for ring in self._gallery.rings_around(self._speech.pitch_hz):
                 search.widen(ring)
-                scores |= search.scores(self._calibration.built_in[search.band])
-            ranking = _ranked(scores, Search(subgroups, speakers, len(scores)))
-            if ranking.is_settled(self.claimed, sure):
+                searched |= {subgroup.id: subgroup for subgroup in ring}
+                scores = search.scores(scale) | earlier
+                speakers = sum(subgroup.size for subgroup in searched.values())
+                ranking = Ranking.of(scores, Search(len(searched), speakers, len(scores)))
+                if ranking.is_settled(self._claimed, sure):
+                    return ranking
+        return ranking
+
+    def with_network(self, neural: NeuralCalibration, sure: float) -> Ranking:
+        """Rank again, after the network has searched everyone: in noise, the GMMs' shortlist misses too often."""
+        everyone, scores = next(self._gallery.rings_around(None)), dict[str, float]()
+        for search in self._each_band():
+            embedding = self._speech.embedding(search.band)
+            search.widen_by_embedding(everyone, embedding)
+            scores = search.fused_scores(embedding, neural) | scores
+            ranking = Ranking.of(scores, Search(len(everyone), self._gallery.size, len(scores), neural=True))
+            if ranking.is_settled(self._claimed, sure):
                 break
         return ranking
 
-    def with_network(self) -> Ranking:
-        """Rank again, after the network has searched everyone: in noise, the GMMs' shortlist misses too often."""
-        everyone = next(self._gallery.rings_around(None))
-        scores: dict[str, float] = {}
-        for search in self.searches:
-            search.widen_by_embedding(everyone, self._speech.embedding(search.band))
-            scores |= search.scores(self._calibration.fused[search.band])
-        return _ranked(scores, Search(len(everyone), self._gallery.size, len(scores), neural=True))
-
-
-def _ranked(scores: dict[str, float], search: Search) -> Ranking:
-    best_first = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
-    return Ranking(tuple(Candidate(*item) for item in best_first), search)
+    def _each_band(self) -> Iterator[BandSearch]:
+        """The speech's own band. Whoever enrolled by telephone is then met in that band, however wide the speech."""
+        bands = [self._speech.band]
+        if self._claim and "wide" not in self._claim[1].bands:
+            bands = ["narrow"]
+        elif not self._claim and self._gallery.has_narrow_only and bands == ["wide"]:
+            bands.append("narrow")
+        for band in bands:
+            if band not in self._searches:
+                search = BandSearch.begin(band, self._speech.measurement(band), self._background.bands[band])
+                search.rescore({self._claim[0]: self._claim[1].bands[band]} if self._claim else {})
+                self._searches[band] = search
+            yield self._searches[band]

@@ -13,9 +13,10 @@ from voxgate_models.spectrum import cepstra, deltas
 from voxgate_models.tdnn import Tdnn
 from voxgate_models.whitening import unit
 
-CEPSTRA: dict[Band, int] = {"wide": 30, "narrow": 22}
+CEPSTRA: dict[Band, int] = {"wide": 24, "narrow": 18}  # more follow the harmonics, which move from day to day
 DELTAS = 16
-MEAN_REMOVED = 0.4  # a clip's mean cepstrum is part microphone and part voice, so only part of it is subtracted
+CODEBOOK_FRAMES = 400  # a codebook is trained on at most this many frames, spread over all the speech
+MEAN_REMOVED = 0.25  # a clip's mean cepstrum is part microphone and part voice, so only part of it is subtracted
 RELEVANCE = 8.0  # frames that move a component's mean halfway from the background's to their own
 
 
@@ -39,18 +40,32 @@ class Measurement:
     """Their means: (K, D)."""
     moments: Floats
     """The network's: (2, units)."""
+    damage: Floats
+    """How much the network's corrections varied: about 0.2 for clean speech and 1 in an echoing room. A scalar."""
+    frames: Frames
+    """The MFCCs themselves, or a sample of them: (T, D)."""
 
     @classmethod
     def of(cls, log_mels: Frames, band: Band, ubm: Gmm, tdnn: Tdnn) -> Self:
-        statistics = ubm.statistics(mfccs(log_mels, band))
-        return cls(statistics.counts, statistics.sums / statistics.counts[..., None], tdnn.moments(log_mels, band))
+        moments, restored = tdnn.listen(log_mels, band)
+        frames = mfccs(restored, band)
+        statistics = ubm.statistics(frames)
+        corrections = (restored - log_mels[..., 1 : 1 + restored.shape[-2], :])[..., MELS[band]]
+        damage = np.sqrt(corrections.var(axis=-2).mean(axis=-1))
+        return cls(statistics.counts, statistics.sums / statistics.counts[..., None], moments, damage, frames)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        counts = np.array([part.counts for part in parts])
-        centres = np.einsum("ck,ckd->kd", counts / counts.sum(axis=0), np.array([part.centres for part in parts]))
-        moments = np.average([part.moments for part in parts], axis=0, weights=counts.sum(axis=1))
-        return cls(counts.sum(axis=0), centres, moments)
+        """All the speech of some clips, with at most CODEBOOK_FRAMES of its frames."""
+        counts, frames = np.array([part.counts for part in parts]), np.concatenate([part.frames for part in parts])
+        shares = counts.sum(axis=1) / counts.sum()
+        return cls(
+            counts.sum(axis=0),
+            np.einsum("ck,ckd->kd", counts / counts.sum(axis=0), np.array([part.centres for part in parts])),
+            np.tensordot(shares, [part.moments for part in parts], axes=1),
+            shares @ np.array([part.damage for part in parts]),
+            frames[:: -(-len(frames) // CODEBOOK_FRAMES)],
+        )
 
     @property
     def speech_seconds(self) -> float:
@@ -63,5 +78,5 @@ class Measurement:
         return unit(shifts.reshape(*shifts.shape[:-2], -1))
 
     def activations(self) -> Floats:
-        """The roots of the network's moments, which are nearer Gaussian than the moments: (2 * units,)."""
-        return np.sqrt(self.moments).reshape(*self.moments.shape[:-2], -1)
+        """Each top unit's mean, then each one's root mean square: (2 * units,)."""
+        return np.concatenate([self.moments[..., 0, :], np.sqrt(self.moments[..., 1, :] + np.float32(1e-4))], axis=-1)

@@ -1,37 +1,53 @@
-"""Margins: how far a speaker stands out from the other voices that the same speech resembles.
+"""Margins: how far a speaker stands above what a stranger would score on the same speech.
 
-Noise, a room or a microphone moves every similarity together, and people who share one all look alike. So each score
-is taken against its nearest rivals, enrolled or from the background.
+A microphone, a room or an accent moves every similarity together, so each is taken against its nearest rivals. The
+other terms level out what else was measured to lift or lower strangers, so that one threshold holds everywhere.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from voxgate_models.arrays import Floats
 from voxgate_models.speaker_model import Probe, SpeakerModel
 
-RIVALS = 6
-POPULARITY_WEIGHT = 0.3
-HALF_RELIABLE_SECONDS = 3.0  # of speech, at which half of a vector's length is the voice and half the words
+HALF_RELIABLE_SECONDS = 3.0  # of speech, at which a vector is half the voice and half the words
+MOST_MISMATCH = 1.0  # a harsh room against a clean enrolment; nothing worse was measured, so nothing worse earns more
 
 
-def evidence(
-    probe: Probe, models: Sequence[SpeakerModel], cosines: Floats, cohort_cosines: Floats, embedding: Floats | None
-) -> Floats:
-    """The GMM stage's margin for each model, and the network's when there is an embedding: (S, 1) or (S, 2)."""
-    popularity, seconds = np.array([(model.popularity, model.speech_seconds) for model in models], np.float32).T
-    margins = cosines - POPULARITY_WEIGHT * popularity - rival_level(np.concatenate([cosines, cohort_cosines]))
-    terms = [margins / (_reliability(probe.speech_seconds) * _reliability(seconds)) ** 0.25]
-    if embedding is not None:
-        neural = np.array([model.embedding for model in models]) @ embedding
-        terms.append(neural - rival_level(np.concatenate([neural, np.full(RIVALS + 1, 0.35, np.float32)])))
-    return np.stack(terms, axis=1)
+@dataclass(frozen=True)
+class Handicaps:
+    rivals: int
+    """How many of the next best similarities are averaged."""
+    floor: float
+    """The least that rivals are taken to score: a small gallery has none, and the background may lack such people."""
+    shared_damage: float
+    """Raises that floor when both recordings are noisy or reverberant, which makes any two voices alike."""
+    mismatch: float
+    """When only one of them is, everyone scores lower."""
+    length: float
+    """Long speech shows likenesses between strangers that short speech blurs."""
+    popularity: float
+
+    def margins(self, similarities: Floats, others: Floats, probe: Probe, models: Sequence[SpeakerModel]) -> Floats:
+        """similarities: the probe's to the models, (S,); others: to voices that cannot be named; returns (S,)."""
+        damage, seconds, popularity = np.array([(m.damage, m.speech_seconds, m.popularity) for m in models]).T
+        # The very best is left out, since it may be the speaker.
+        rivals = np.sort(np.concatenate([similarities, others]))[-self.rivals - 1 : -1].sum() / self.rivals
+        expected = (
+            np.maximum(rivals, self.floor + self.shared_damage * np.minimum(damage, probe.damage))
+            - self.mismatch * np.minimum(np.abs(damage - probe.damage), MOST_MISMATCH)
+            + self.length * _reliability(seconds) * _reliability(probe.speech_seconds)
+            + self.popularity * popularity
+        )
+        margins: Floats = (similarities - expected).astype(np.float32)
+        return margins
 
 
-def rival_level(cosines: Floats) -> float:
-    """The mean of the best few after the very best, which may be the speaker."""
-    return float(np.sort(cosines)[-RIVALS - 1 : -1].mean())
+BUILT_IN = Handicaps(rivals=4, floor=0.15, shared_damage=0.17, mismatch=0.04, length=0.14, popularity=0.3)
+FUSED = Handicaps(rivals=8, floor=0.24, shared_damage=0.1, mismatch=0.06, length=0.28, popularity=0.0)
+BUILT_IN_SHARE = 0.35  # of the built-in similarity that is added to the neural model's
 
 
 def _reliability(seconds: Floats | float) -> Floats | float:

@@ -8,15 +8,16 @@ import numpy as np
 
 from voxgate_models.arrays import Floats
 from voxgate_models.background import BandModel
-from voxgate_models.calibration import Scale
+from voxgate_models.calibration import NeuralCalibration, Scale
 from voxgate_models.frontend import Band
 from voxgate_models.gallery import Bank, Subgroup
 from voxgate_models.measurement import Measurement
-from voxgate_models.scoring import evidence
+from voxgate_models.scoring import BUILT_IN, BUILT_IN_SHARE, FUSED, Handicaps
 from voxgate_models.speaker_model import Probe, SpeakerModel, similarities
+from voxgate_models.whitening import unit
 
-SHORTLIST = 24  # a ring's speakers who are rescored; each costs 2 microseconds and fewer lose the right one in noise
-NEURAL_SHORTLIST = 8
+SHORTLIST = 32  # a ring's speakers who are rescored; each costs 2 microseconds and fewer lose the right one in noise
+NEURAL_SHORTLIST = 16
 COHORT_SHORTLIST = 16
 
 
@@ -29,7 +30,6 @@ class BandSearch:
     cohort_cosines: Floats
     models: dict[str, SpeakerModel] = field(default_factory=dict)
     cosines: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
-    embedding: Floats | None = None
 
     @classmethod
     def begin(cls, band: Band, measurement: Measurement, model: BandModel) -> Self:
@@ -41,7 +41,7 @@ class BandSearch:
         self.rescore(shortlist(banks, [bank.keys @ self.probe.query for bank in banks], SHORTLIST))
 
     def widen_by_embedding(self, subgroups: Sequence[Subgroup], embedding: Floats) -> None:
-        self.embedding, banks = embedding, self._banks(subgroups)
+        banks = self._banks(subgroups)
         self.rescore(shortlist(banks, [bank.embeddings @ embedding for bank in banks], NEURAL_SHORTLIST))
 
     def rescore(self, models: Mapping[str, SpeakerModel]) -> None:
@@ -49,12 +49,23 @@ class BandSearch:
             self.models |= new
             self.cosines = np.concatenate([self.cosines, similarities(self.probe, list(new.values()))])
 
-    def evidence(self) -> Floats:
-        """What a score is made of, for each rescored speaker: (S, terms)."""
-        return evidence(self.probe, list(self.models.values()), self.cosines, self.cohort_cosines, self.embedding)
-
     def scores(self, scale: Scale) -> dict[str, float]:
-        return dict(zip(self.models, scale(self.evidence()).tolist(), strict=True)) if self.models else {}
+        return self._scored(scale, BUILT_IN, self.cosines, self.cohort_cosines)
+
+    def fused_scores(self, embedding: Floats, neural: NeuralCalibration) -> dict[str, float]:
+        if not self.models:
+            return {}
+        centre = np.array(neural.centres[self.band], np.float32)
+        cosines = unit(np.array([model.embedding for model in self.models.values()]) - centre) @ unit(
+            embedding - centre
+        )
+        return self._scored(neural.scale, FUSED, cosines + BUILT_IN_SHARE * self.cosines, self.cosines[:0])
+
+    def _scored(self, scale: Scale, handicaps: Handicaps, cosines: Floats, others: Floats) -> dict[str, float]:
+        if not self.models:
+            return {}
+        margins = handicaps.margins(cosines, others, self.probe, list(self.models.values()))
+        return dict(zip(self.models, (scale.slope * margins + scale.offsets[self.band]).tolist(), strict=True))
 
     def _banks(self, subgroups: Sequence[Subgroup]) -> list[Bank]:
         return [subgroup.banks[self.band] for subgroup in subgroups if self.band in subgroup.banks]

@@ -17,6 +17,7 @@ class Probe:
     """The frames' share of each background cell, then a sketch of the network's view; pairs with `SpeakerModel.key`."""
     vector: Floats
     """The whitened GMM supervector and network activations, at unit length."""
+    damage: float
     speech_seconds: float
 
 
@@ -27,6 +28,7 @@ class SpeakerModel:
     levels: NDArray[np.int8]
     step: float
     """`levels * step` is the speaker's `Probe.vector`, in a quarter of the memory."""
+    damage: float
     speech_seconds: float
     popularity: float
     """How like this voice the nearest background voices are. A common voice needs more evidence."""

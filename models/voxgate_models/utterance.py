@@ -8,7 +8,7 @@ import numpy as np
 from voxgate_models.arrays import RATE, Floats, Frames, Samples
 from voxgate_models.background import Background
 from voxgate_models.frontend import CENTRES_HZ, FRAME_SECONDS, HOP, MELS, Band, log_mels, mel_power
-from voxgate_models.measurement import Measurement, mfccs
+from voxgate_models.measurement import Measurement
 from voxgate_models.neural.network import SpeakerNetwork
 from voxgate_models.neural.telephone import received, telephone
 from voxgate_models.pitch import mean_pitch_hz, voiced_pitches_hz
@@ -20,7 +20,7 @@ LEAST_SOUND_SECONDS = 0.25  # less is a click or a knock
 LEAST_SPEECH_SECONDS = 0.7  # less holds too few sounds to admit anyone on
 LEAST_SNR_DB = 7.0
 LEAST_SPEECH_LOG_ODDS = -1.0  # below even, since the threshold keeps out whatever else gets by
-TREBLE_DB = -42.0  # a telephone leaves less than this above 4.8 kHz, against the loud frames of its own band
+TREBLE_DB = -44.0  # a telephone leaves less than this above 4.8 kHz, against the loud frames of its own band
 _TREBLE = slice(int(np.searchsorted(CENTRES_HZ, 4800)), None)
 
 
@@ -79,9 +79,6 @@ class Utterance:
         if self.background.bands[self.band].speech_log_odds(self.measurement(self.band)) < LEAST_SPEECH_LOG_ODDS:
             return "no_speech"
         return "too_noisy" if self.snr_db < LEAST_SNR_DB else None
-
-    def frames(self, band: Band) -> Frames:
-        return mfccs(self.log_mels, band)
 
     def measurement(self, band: Band) -> Measurement:
         if band not in self._measurements:

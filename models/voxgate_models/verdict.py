@@ -1,7 +1,8 @@
 """From scores to a decision."""
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
 
 Decision = Literal["match", "no_match", "retry"]
 
@@ -9,8 +10,7 @@ DOUBT = 2.0  # a score this close below the threshold is worth another try
 LEAD = 2.0  # and one that leads the next speaker by less may be the wrong name
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     speaker_id: str
     score: float
 
@@ -31,6 +31,11 @@ class Ranking:
     """Best first."""
     search: Search
 
+    @classmethod
+    def of(cls, scores: Mapping[str, float], search: Search) -> Self:
+        best_first = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
+        return cls(tuple(map(Candidate._make, best_first)), search)
+
     def contender(self, claimed: str | None) -> Candidate:
         """Whom the decision is about: the claimed speaker, or else the best."""
         return next(candidate for candidate in self.candidates if claimed in (None, candidate.speaker_id))
@@ -41,6 +46,8 @@ class Ranking:
 
     def is_settled(self, claimed: str | None, sure: float) -> bool:
         """Whether the contender scores so well that searching on would not change the answer."""
+        if not self.candidates:
+            return False
         contender = self.contender(claimed)
         return contender.score >= sure and self.lead(contender) >= 2 * LEAD
 
@@ -53,7 +60,7 @@ class Verdict:
     speaker_id: str | None = None
     score: float | None = None
     candidates: tuple[Candidate, ...] = ()
-    search: Search = Search()
+    search: Search = field(default_factory=Search)
 
     @classmethod
     def on(cls, ranking: Ranking, threshold: float, claimed: str | None, flaw: str | None, top: int) -> Self:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from voxgate_models.arrays import Floats, Frames
+from voxgate_models.arrays import Floats
 from voxgate_models.background import Background
 from voxgate_models.frontend import BANDS, Band
 from voxgate_models.measurement import Measurement
@@ -16,7 +16,6 @@ from voxgate_models.speaker_model import SpeakerModel
 from voxgate_models.utterance import Utterance
 from voxgate_models.whitening import unit
 
-CODEBOOK_FRAMES = 400  # a codebook is trained on at most this many frames, spread over all the speech
 WHISPER_HZ = 160.0  # where a voice with no pitch is filed: the middle of the tree
 LEAST_WIDE_SECONDS = 5.0  # with less wide-band speech than this, a speaker's telephone clips serve better
 
@@ -24,15 +23,12 @@ LEAST_WIDE_SECONDS = 5.0  # with less wide-band speech than this, a speaker's te
 @dataclass(frozen=True)
 class BandSummary:
     measurement: Measurement
-    frames: Frames
-    """A sample of the MFCCs, for the codebook."""
     embedding: Floats
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(
             Measurement.joined([part.measurement for part in parts]),
-            _thinned(np.concatenate([part.frames for part in parts])),
             unit(np.sum([part.embedding * part.measurement.speech_seconds for part in parts], axis=0)),
         )
 
@@ -48,7 +44,7 @@ class ClipSummary(Packed):
     @classmethod
     def of(cls, utterance: Utterance) -> Self:
         bands = {
-            band: BandSummary(utterance.measurement(band), _thinned(utterance.frames(band)), utterance.embedding(band))
+            band: BandSummary(Measurement.joined([utterance.measurement(band)]), utterance.embedding(band))
             for band in BANDS[BANDS.index(utterance.band) :]
         }
         return cls(bands, utterance.pitches_hz)
@@ -90,7 +86,7 @@ class Voiceprint(Packed):
     def of(cls, clips: Sequence[ClipSummary], background: Background) -> Self:
         speech = ClipSummary.joined(clips)
         models = {
-            band: background.bands[band].speaker_model(part.measurement, part.frames, part.embedding)
+            band: background.bands[band].speaker_model(part.measurement, part.embedding)
             for band, part in speech.bands.items()
         }
         return cls(models, speech.pitch_hz or WHISPER_HZ)
@@ -98,7 +94,3 @@ class Voiceprint(Packed):
     @property
     def speech_seconds(self) -> float:
         return self.bands["narrow"].speech_seconds
-
-
-def _thinned(frames: Frames) -> Frames:
-    return frames[:: -(-len(frames) // CODEBOOK_FRAMES)]

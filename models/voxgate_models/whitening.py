@@ -10,14 +10,12 @@ from voxgate_models.arrays import Floats
 @dataclass(frozen=True)
 class Whitening:
     mean: Floats
-    scale: Floats
-    """(D,)"""
     nuisances: Floats
     """Orthogonal directions, each as long as the root of the share of it to remove: (R, D)."""
 
     def __call__(self, vectors: Floats) -> Floats:
         """(..., D) to vectors of unit length, whose products are cosines."""
-        centred = (vectors - self.mean) * self.scale
+        centred = vectors - self.mean
         return unit(centred - centred @ self.nuisances.T @ self.nuisances)
 
 

@@ -5,7 +5,20 @@ import traceback
 
 import typer
 
-from voxgate.cli import backup, demo, enroll, evaluate, events, importing, keys, recognise, serve, speakers, upkeep
+from voxgate.cli import (
+    backup,
+    demo,
+    enroll,
+    evaluate,
+    events,
+    importing,
+    keys,
+    recognise,
+    serve,
+    speakers,
+    train,
+    upkeep,
+)
 from voxgate.cli.output import Exit, printable
 from voxgate.errors import Problem, SetupError
 
@@ -21,6 +34,8 @@ def build_cli() -> typer.Typer:
     cli.add_typer(speakers.commands, name="speakers")
     cli.command()(events.events)
     cli.command()(evaluate.evaluate)
+    cli.command()(train.calibrate)
+    cli.command()(train.train_background)
     cli.add_typer(keys.commands, name="keys")
     cli.command()(backup.backup)
     cli.command()(backup.restore)

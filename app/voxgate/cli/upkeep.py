@@ -1,14 +1,9 @@
 """`voxgate check`, `rotate-key` and `compact`, which work on the database itself while the service runs."""
 
-from typing import TYPE_CHECKING
-
 import typer
 
 from voxgate.cli.options import DatabaseUrl, DataDir
-from voxgate.cli.output import counted, note, say
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from voxgate.cli.output import counted, note, progress_bar, say
 
 FAULTS_FOUND = 1
 
@@ -20,7 +15,7 @@ def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     from voxgate.storage.connect import existing_database
 
     settings = Settings.load(data_dir=data_dir, database_url=database_url)
-    with existing_database(settings) as database, _progress() as progress:
+    with existing_database(settings) as database, progress_bar() as progress:
         faults = list(find_faults(database, settings, lambda ids: progress.track(ids, description="Rebuilding")))
         speakers = int(progress.tasks[0].total or 0)
     for fault in faults:
@@ -37,7 +32,7 @@ def rotate_key(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> No
     from voxgate.storage.connect import existing_database
 
     settings = Settings.load(data_dir=data_dir, database_url=database_url)
-    with existing_database(settings) as database, _progress() as progress:
+    with existing_database(settings) as database, progress_bar() as progress:
         task = progress.add_task("Encrypting", total=None)
         rotate.rotate_key(database, settings, lambda rows: progress.advance(task, rows))
         note(f"Encrypted {counted(int(progress.tasks[0].completed), 'row')} with the new key.")
@@ -56,12 +51,3 @@ def compact(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     with existing_database(Settings.load(data_dir=data_dir, database_url=database_url)) as database:
         database.compact()
     note("Compacted.")
-
-
-def _progress() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -11,7 +11,7 @@ def load_network(name_or_path: str) -> SpeakerNetwork:
         from voxgate_models.neural import download, export
     except ImportError as error:
         raise ValueError(
-            f"A neural model needs the neural extra ({error}). Install it with: pip install 'voxgate[neural]'"
+            f"A neural model needs the neural extra ({error}). Install it with: pip install '.[neural]'"
         ) from error
     path = download.fetch(download.CAMPPLUS) if name_or_path == CAMPPLUS else Path(name_or_path).expanduser()
     try:

@@ -7,8 +7,7 @@ import numpy as np
 
 from voxgate_models.arrays import Indices, Samples
 from voxgate_models.engine import Engine
-from voxgate_models.gallery import Gallery, Subgroup
-from voxgate_models.pitch_tree import plant
+from voxgate_models.gallery import Gallery
 from voxgate_models.systems.system import Ranking, Sex, System
 from voxgate_models.utterance import Utterance
 
@@ -30,14 +29,12 @@ class Voxgate(System[Utterance]):
             for name, clips in zip(self.classes_, enrolments, strict=True)
             if (summaries := [self.engine.summarise(clip) for clip in map(_afresh, clips) if not clip.flaw])
         }
-        leaves = plant({name: voiceprint.pitch_hz for name, voiceprint in voiceprints.items()})
-        subgroups = [
-            Subgroup.of(number, 1, leaf.low_hz, leaf.high_hz, {name: voiceprints[name] for name in leaf.pitches_hz})
-            for number, leaf in enumerate(leaves)
-        ]
-        self._gallery = Gallery.empty().updated(subgroups, ())
+        self._gallery = Gallery.planted(voiceprints)
         self._places = {name: place for place, name in enumerate(self.classes_)}
-        self._members = [np.array([self._places[name] for name in leaf.pitches_hz]) for leaf in leaves]
+        self._members = {
+            number: np.array([self._places[name] for name in subgroup.speaker_ids], np.intp)
+            for number, subgroup in self._gallery.subgroups.items()
+        }
 
     def rank(self, clip: Utterance) -> Ranking:
         size = max(self._gallery.size, 1)

@@ -1,7 +1,8 @@
 """Everything in the background model that follows the network: GMMs, whitening, cohorts and speech detectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -14,6 +15,7 @@ from voxgate_models.gmm import Gmm
 from voxgate_models.measurement import Measurement, mfccs
 from voxgate_models.speech import Activity
 from voxgate_models.tdnn import Tdnn
+from voxgate_models.training.intonation import pitch_shifts
 from voxgate_models.training.material import SPEEDS, Harshness, Material
 from voxgate_models.whitening import Whitening
 
@@ -21,18 +23,17 @@ COMPONENTS = 128
 EM_ITERATIONS = 12
 SUPERVECTOR_NUISANCES = 32  # removing more takes the voice with them
 ACTIVATION_NUISANCES = 256
-SKETCH_SIZE = 160
 COHORT_SIZE = 256  # each costs 12 KB of the model file
-VOICES = 3000  # whose variation is measured
-TAKES = 4  # crops of each
+VOICES = 3000
+TAKES = 4  # crops of each voice
 PROBE_FRAMES = 160
 COHORT_FRAMES = 900
 BATCH = 100
 
-# The GMM spends its components on whatever it is shown, so it is shown less than the network.
-MILD = Harshness(room=0.3, noise=0.3, colour_db=3.0)
-HARSH = Harshness(room=0.35, noise=0.4, colour_db=7.0)
-CLEAN = Harshness(room=0.0, noise=0.0, colour_db=0.0)
+VARIED = Harshness(room=0.35, noise=0.35, colour_db=6.0)
+HARSH = Harshness(room=0.55, noise=0.4, colour_db=10.0)  # all that must still count as speech
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,20 @@ class BandTrainer:
     material: Material
     tdnn: Tdnn
     band: Band
+    voices: int
+    """How many to measure the variation of."""
     rng: np.random.Generator
 
     def train(self) -> BandModel:
         ubm = self._ubm()
-        voices = np.repeat(self._some_voices(VOICES), TAKES)
-        supervectors = self._each(voices, MILD, lambda crops: self._measure(crops, ubm).supervector(ubm))
-        activations = self._each(voices, HARSH, lambda crops: self._measure(crops, ubm).activations())
-        whitening = _whitening(activations, ACTIVATION_NUISANCES, scale=1 / (activations.std(axis=0) + 1e-3))
-        voice_means = whitening(activations).reshape(-1, TAKES, activations.shape[1]).mean(axis=1)
-        sketch = np.ascontiguousarray(randomized_svd(voice_means, SKETCH_SIZE, random_state=0)[2].T)
-        plain = np.ones(supervectors.shape[1], np.float32)
-        space = VoiceSpace(ubm, _whitening(supervectors, SUPERVECTOR_NUISANCES, plain), whitening, sketch)
+        voices = np.repeat(self._some_voices(self.voices), TAKES)
+        measured = self._each(voices, lambda crops: self._measure(crops, ubm))
+        supervectors, activations = zip(
+            *((each.supervector(ubm), each.activations()) for each in measured), strict=True
+        )
+        whitened = _whitening(np.concatenate(activations), ACTIVATION_NUISANCES)
+        embed = replace(self.tdnn.embed, bias=-whitened.mean @ self.tdnn.embed.weights)
+        space = VoiceSpace(ubm, _whitening(np.concatenate(supervectors), SUPERVECTOR_NUISANCES), whitened, embed)
         return BandModel(space, self._cohort(space), self._detector(ubm))
 
     def _some_voices(self, count: int) -> Indices:
@@ -59,17 +62,18 @@ class BandTrainer:
         weights = np.square(np.minimum(self.material.lengths, 800))
         return self.rng.choice(len(weights), count, p=weights / weights.sum())
 
-    def _each(self, voices: Indices, harshness: Harshness, work: Callable[[Frames], Floats]) -> Floats:
-        batches = np.array_split(voices, -(-len(voices) // BATCH))
-        crops = (self.material.crops(batch, PROBE_FRAMES, harshness, self.rng) for batch in batches)
-        return np.concatenate([work(log_mels(power)) for power in crops])
+    def _each(self, voices: Indices, work: Callable[[Frames], Result]) -> Iterator[Result]:
+        """Work on a probe's length of each voice, in batches."""
+        for batch in np.array_split(voices, -(-len(voices) // BATCH)):
+            crops = log_mels(self.material.crops(batch, PROBE_FRAMES, VARIED, self.rng))
+            yield work(crops @ pitch_shifts(len(batch), self.rng))
 
     def _measure(self, crops: Frames, ubm: Gmm) -> Measurement:
         return Measurement.of(crops, self.band, ubm, self.tdnn)
 
     def _ubm(self) -> Gmm:
-        crops = self._each(self._some_voices(VOICES), MILD, lambda crops: mfccs(crops, self.band)[:, ::4])
-        frames = crops.reshape(-1, crops.shape[-1])
+        restored = self._each(self._some_voices(self.voices), lambda crops: self.tdnn.listen(crops, self.band)[1])
+        frames = np.concatenate([np.concatenate(mfccs(crops, self.band)[:, ::4]) for crops in restored])
         spread = frames.std(axis=0)
         start = Gmm.by_lbg(frames[::3] / spread, COMPONENTS)
         start = replace(start, means=start.means * spread, variances=start.variances * spread**2)
@@ -81,9 +85,10 @@ class BandTrainer:
         ample = real[np.argsort(-self.material.lengths[real], kind="stable")[: 2 * COHORT_SIZE]]
         keys, vectors = [], []
         for voice in self.rng.permutation(ample)[:COHORT_SIZE]:
-            crop = log_mels(self.material.crops(voice[None], COHORT_FRAMES, CLEAN, self.rng))[0]
-            probe = space.probe(self._measure(crop, space.ubm))
-            keys.append(space.key(probe, mfccs(crop, self.band)))
+            crop = log_mels(self.material.crops(voice[None], COHORT_FRAMES, VARIED, self.rng))[0]
+            measurement = self._measure(crop, space.ubm)
+            probe = space.probe(measurement)
+            keys.append(space.key(probe, measurement.frames))
             vectors.append(in_eight_bits(probe.vector))
         levels, steps = zip(*vectors, strict=True)
         return Cohort(np.array(keys), np.array(levels), np.array(steps, np.float32))
@@ -91,7 +96,7 @@ class BandTrainer:
     def _detector(self, ubm: Gmm) -> Floats:
         """Both kinds of sound go through speech detection and vary in length, as they will in service."""
         rows, is_speech = [], []
-        for turn, voice in enumerate(self._some_voices(3 * VOICES)):
+        for turn, voice in enumerate(self._some_voices(3 * self.voices)):
             frames = int(self.rng.integers(60, 250))
             if turn % 2:
                 power = self.material.crops(voice[None], frames, HARSH, self.rng)[0]
@@ -106,12 +111,11 @@ class BandTrainer:
         return np.append(weights, fitted.intercept_[0] - weights @ mean).astype(np.float32)
 
 
-def _whitening(vectors: Floats, nuisances: int, scale: Floats) -> Whitening:
+def _whitening(vectors: Floats, nuisances: int) -> Whitening:
     """vectors: TAKES consecutive rows for each voice. The leading directions shrink to the level of the rest."""
     takes = vectors.reshape(-1, TAKES, vectors.shape[1])
     within = (takes - takes.mean(axis=1, keepdims=True)).reshape(vectors.shape)
-    within *= scale
     _, spreads, directions = randomized_svd(within, nuisances, n_iter=2, random_state=0)
     rest = np.sqrt((np.vdot(within, within) - spreads @ spreads) / (vectors.shape[1] - nuisances))
     removed = np.maximum(1 - rest / spreads, 0)
-    return Whitening(vectors.mean(axis=0), scale, (directions * np.sqrt(removed)[:, None]).astype(np.float32))
+    return Whitening(vectors.mean(axis=0), (directions * np.sqrt(removed)[:, None]).astype(np.float32))

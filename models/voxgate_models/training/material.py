@@ -57,10 +57,22 @@ class Material:
 
     def crops(self, voices: Indices, frames: int, harshness: Harshness, rng: np.random.Generator) -> Floats:
         """A random stretch of each voice as mel power, each degraded in its own way: (n, frames, MEL_COUNT)."""
-        count, lengths = len(voices), self.lengths[voices, None]
+        return self.degraded(self.places(voices, frames, rng), harshness, rng)
+
+    def places(self, voices: Indices, frames: int, rng: np.random.Generator) -> Indices:
+        """The frames of a random stretch of each voice, which is repeated if it is too short: (n, frames)."""
+        lengths = self.lengths[voices, None]
         first = rng.integers(np.maximum(lengths - frames, 0) + 1)
+        places: Indices = self.starts[voices, None] + (first + np.arange(frames)) % lengths
+        return places
+
+    def clean(self, places: Indices) -> Floats:
+        return _power(self.amplitude[0, places])
+
+    def degraded(self, places: Indices, harshness: Harshness, rng: np.random.Generator) -> Floats:
+        count, frames = places.shape
         copy = rng.integers(1, 1 + ROOMS, (count, 1)) * (rng.random((count, 1)) < harshness.room)
-        power = _power(self.amplitude[copy, self.starts[voices, None] + (first + np.arange(frames)) % lengths])
+        power = _power(self.amplitude[copy, places])
         noisy = np.flatnonzero(rng.random(count) < harshness.noise)
         noise = self.noise_crops(len(noisy), frames, rng)
         gain = _level(power[noisy]) / _level(noise) * 10 ** (-rng.uniform(3, 25, (len(noisy), 1, 1)) / 10)

@@ -1,15 +1,12 @@
 """Every form in which people bring speech, and things that they bring by mistake."""
 
 import io
-import os
 import struct
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import av
 import numpy as np
-import pytest
 
 from tests.support.audio import at_rate, encoded, pcm16, wav, written
 
@@ -17,13 +14,6 @@ from tests.support.audio import at_rate, encoded, pcm16, wav, written
 class Form(NamedTuple):
     make: Callable[[np.ndarray], bytes]
     content_type: str = "audio/wav"  # a wrong type, for most
-
-
-def shared(name):
-    folder = Path(os.environ.get("VOXGATE_SHARED", Path(__file__).parents[4] / "shared")) / name
-    if not folder.is_dir():
-        pytest.skip(f"VOXGATE_SHARED has no folder {name}")
-    return folder
 
 
 def with_chunks(speech):

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
-from tests.app.audio.forms import LOSSLESS, LOSSY, MISTAKES, shared
+from tests.app.audio.forms import LOSSLESS, LOSSY, MISTAKES
 from tests.support.audio import bomb, encoded, pcm16, wav, written
+from tests.support.shared import shared
 from voxgate.audio.decode import decode_all, decode_file
 from voxgate.audio.errors import AudioTooLong, EmptyAudio, UnsupportedAudio
 from voxgate.audio.limits import AudioLimits

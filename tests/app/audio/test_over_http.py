@@ -3,9 +3,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from tests.app.audio.forms import CONDITIONS, LOSSLESS, LOSSY, MISTAKES, NO_SPEECH, shared
+from tests.app.audio.forms import CONDITIONS, LOSSLESS, LOSSY, MISTAKES, NO_SPEECH
 from tests.support.audio import bomb, multipart, wav
 from tests.support.service import Api, fresh_site, problem
+from tests.support.shared import shared
 from voxgate.audio.decode import decode_file
 from voxgate_models.synthetic import Voice
 

@@ -51,4 +51,4 @@ def test_without_the_extra_imports_work_and_loading_says_what_to_install():
     )
     last_line = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.splitlines()[-1]
     assert last_line.startswith("ValueError")
-    assert "voxgate[neural]" in last_line
+    assert ".[neural]" in last_line
