@@ -102,10 +102,10 @@ def report_guard(engine: Engine, stage: Stage) -> None:
 
 
 def fitted(stage: Stage, scenes: list[Scene]) -> Calibration:
-    """The network's centres come from the background speakers."""
+    """The map of the network's embeddings comes from the background speakers."""
     voices = [stage.hear(clips[0].read()[: 8 * trials.RATE]) for clips in trials.bystanders(486).values()]
-    centres = {band: np.mean([voice.embedding(band) for voice in voices], axis=0) for band in BANDS}
-    return calibrate(stage.background, stage.network, scenes, centres, lambda cases, description: cases)
+    embeddings = {band: np.array([voice.embedding(band) for voice in voices]) for band in BANDS}
+    return calibrate(stage.background, stage.network, scenes, embeddings, lambda cases, description: cases)
 
 
 def only(scene: Scene, names: list[str]) -> Scene:

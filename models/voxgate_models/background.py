@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxgate_models.arrays import Floats, Frames
+from voxgate_models.features import DELTAS, Features, activations
 from voxgate_models.frontend import Band
 from voxgate_models.gmm import Gmm
-from voxgate_models.measurement import DELTAS, Measurement
+from voxgate_models.measurement import Measurement
 from voxgate_models.packing import Packed
 from voxgate_models.speaker_model import Probe, SpeakerModel
 from voxgate_models.tdnn import Layer, Tdnn
@@ -36,9 +37,9 @@ class VoiceSpace:
     """From activations to the network's own embedding, which is short enough to compare with everyone's."""
 
     def probe(self, measurement: Measurement) -> Probe:
-        activations = measurement.activations()
-        sketch = unit(self.embed(activations))
-        parts = self.supervectors(measurement.supervector(self.ubm)), self.activations(activations), sketch
+        units = activations(measurement.moments)
+        sketch = unit(self.embed(units))
+        parts = self.supervectors(measurement.supervector(self.ubm)), self.activations(units), sketch
         return Probe(
             np.concatenate([measurement.counts / measurement.counts.sum(), sketch]),
             np.concatenate([share**0.5 * part for share, part in zip(SHARES, parts, strict=True)]),
@@ -92,8 +93,8 @@ class BandModel:
             key, *in_eight_bits(probe.vector), probe.damage, probe.speech_seconds, popularity, embedding
         )
 
-    def speech_log_odds(self, measurement: Measurement) -> float:
-        return float(measurement.activations() @ self.detector[:-1] + self.detector[-1])
+    def speech_log_odds(self, features: Features) -> float:
+        return float(activations(features.moments) @ self.detector[:-1] + self.detector[-1])
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from voxgate_models.embedding_map import EmbeddingMap
 from voxgate_models.frontend import Band
 
 USUAL_RATE = 0.001
 MEASURED_SIZE = 100  # the largest gallery that calibration tries
-GROWTH = 0.2
+GROWTH = 0.1
 
 
 def chances(speakers: int) -> float:
@@ -42,8 +43,7 @@ class Scale:
 class NeuralCalibration:
     network: str
     scale: Scale
-    centres: dict[Band, tuple[float, ...]]
-    """The mean embedding of many voices, which tells nothing about any of them."""
+    maps: dict[Band, EmbeddingMap]
 
 
 @dataclass(frozen=True)

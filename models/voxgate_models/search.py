@@ -12,9 +12,8 @@ from voxgate_models.calibration import NeuralCalibration, Scale
 from voxgate_models.frontend import Band
 from voxgate_models.gallery import Bank, Subgroup
 from voxgate_models.measurement import Measurement
-from voxgate_models.scoring import BUILT_IN, BUILT_IN_SHARE, FUSED, Handicaps
+from voxgate_models.scoring import BUILT_IN, BUILT_IN_SHARE, FUSED
 from voxgate_models.speaker_model import Probe, SpeakerModel, similarities
-from voxgate_models.whitening import unit
 
 SHORTLIST = 32  # a ring's speakers who are rescored; each costs 2 microseconds and fewer lose the right one in noise
 NEURAL_SHORTLIST = 16
@@ -50,21 +49,20 @@ class BandSearch:
             self.cosines = np.concatenate([self.cosines, similarities(self.probe, list(new.values()))])
 
     def scores(self, scale: Scale) -> dict[str, float]:
-        return self._scored(scale, BUILT_IN, self.cosines, self.cohort_cosines)
+        if not self.models:
+            return {}
+        margins = BUILT_IN.margins(self.cosines, self.cohort_cosines, 0.0, self.probe, list(self.models.values()))
+        return self._scored(scale, margins)
 
     def fused_scores(self, embedding: Floats, neural: NeuralCalibration) -> dict[str, float]:
         if not self.models:
             return {}
-        centre = np.array(neural.centres[self.band], np.float32)
-        cosines = unit(np.array([model.embedding for model in self.models.values()]) - centre) @ unit(
-            embedding - centre
-        )
-        return self._scored(neural.scale, FUSED, cosines + BUILT_IN_SHARE * self.cosines, self.cosines[:0])
+        models = list(self.models.values())
+        cosines, kinship = neural.maps[self.band].compare(embedding, np.array([model.embedding for model in models]))
+        margins = FUSED.margins(cosines + BUILT_IN_SHARE * self.cosines, cosines[:0], kinship, self.probe, models)
+        return self._scored(neural.scale, margins)
 
-    def _scored(self, scale: Scale, handicaps: Handicaps, cosines: Floats, others: Floats) -> dict[str, float]:
-        if not self.models:
-            return {}
-        margins = handicaps.margins(cosines, others, self.probe, list(self.models.values()))
+    def _scored(self, scale: Scale, margins: Floats) -> dict[str, float]:
         return dict(zip(self.models, (scale.slope * margins + scale.offsets[self.band]).tolist(), strict=True))
 
     def _banks(self, subgroups: Sequence[Subgroup]) -> list[Bank]:

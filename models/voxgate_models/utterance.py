@@ -1,12 +1,14 @@
 """A recording as the engine hears it: its speech, pitch and quality."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from voxgate_models.arrays import RATE, Floats, Frames, Samples
 from voxgate_models.background import Background
+from voxgate_models.features import Features
 from voxgate_models.frontend import CENTRES_HZ, FRAME_SECONDS, HOP, MELS, Band, log_mels, mel_power
 from voxgate_models.measurement import Measurement
 from voxgate_models.neural.network import SpeakerNetwork
@@ -34,7 +36,7 @@ class Utterance:
     band: Band
     background: Background
     network: SpeakerNetwork | None
-    _measurements: dict[Band, Measurement] = field(default_factory=dict, repr=False)
+    _features: dict[Band, Features] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, samples: Samples, background: Background, network: SpeakerNetwork | None) -> Self:
@@ -55,7 +57,7 @@ class Utterance:
     def speech_seconds(self) -> float:
         return len(self.log_mels) * FRAME_SECONDS
 
-    @property
+    @cached_property
     def pitch_hz(self) -> float | None:
         return mean_pitch_hz(self.pitches_hz)
 
@@ -69,22 +71,24 @@ class Utterance:
         size = np.abs(self.samples)
         return float(np.mean(size > 0.99 * size.max())) if len(size) else 0.0
 
-    @property
+    @cached_property
     def flaw(self) -> Flaw | None:
         """Why no decision can rest on this recording, if none can."""
         if self.speech_seconds < LEAST_SOUND_SECONDS:
             return "no_speech"
         if self.speech_seconds < LEAST_SPEECH_SECONDS:
             return "too_short"
-        if self.background.bands[self.band].speech_log_odds(self.measurement(self.band)) < LEAST_SPEECH_LOG_ODDS:
+        if self.background.bands[self.band].speech_log_odds(self.features(self.band)) < LEAST_SPEECH_LOG_ODDS:
             return "no_speech"
         return "too_noisy" if self.snr_db < LEAST_SNR_DB else None
 
+    def features(self, band: Band) -> Features:
+        if band not in self._features:
+            self._features[band] = Features.of(self.log_mels, band, self.background.tdnn)
+        return self._features[band]
+
     def measurement(self, band: Band) -> Measurement:
-        if band not in self._measurements:
-            ubm, tdnn = self.background.bands[band].space.ubm, self.background.tdnn
-            self._measurements[band] = Measurement.of(self.log_mels, band, ubm, tdnn)
-        return self._measurements[band]
+        return Measurement.of(self.features(band), self.background.bands[band].space.ubm)
 
     def embedding(self, band: Band) -> Floats:
         """The neural model's view of the phrases, without the silences between them; empty if there is no model."""

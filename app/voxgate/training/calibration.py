@@ -40,8 +40,8 @@ def write_calibration(folder: Path, speaker_level: int | None, out: Path) -> Non
         everyone = [list(voiceprints)]
         scenes = [Scene("wide", voiceprints, probes, everyone), Scene("narrow", voiceprints, by_telephone, everyone)]
         models = [voice.bands for voice in voiceprints.values()]
-        centres = {band: np.mean([own.get(band, own["narrow"]).embedding for own in models], axis=0) for band in BANDS}
-        calibrate(background, network, scenes, centres, track).save(out)
+        embeddings = {band: np.array([own.get(band, own["narrow"]).embedding for own in models]) for band in BANDS}
+        calibrate(background, network, scenes, embeddings, track).save(out)
     note(f"Wrote {out}, from {len(voiceprints)} speakers. Set VOXGATE_CALIBRATION to it and restart the service.")
 
 

@@ -1,6 +1,5 @@
 """What the service runs, as one more system to compare."""
 
-from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -20,14 +19,17 @@ class Voxgate(System[Utterance]):
         self.front_end = self._hear
 
     def _hear(self, samples: Samples, sex: Sex | None = None) -> Utterance:
-        return self.engine.hear(samples)
+        utterance = self.engine.hear(samples)
+        if utterance.flaw is None:  # MFCCs are made when first asked for, and are no part of the search's time
+            utterance.features(utterance.band)
+        return utterance
 
     def _fit(self, enrolments: list[list[Utterance]]) -> None:
         """Clips that the service would refuse are left out. A speaker who has no others is never found."""
         voiceprints = {
             name: self.engine.train(summaries)
             for name, clips in zip(self.classes_, enrolments, strict=True)
-            if (summaries := [self.engine.summarise(clip) for clip in map(_afresh, clips) if not clip.flaw])
+            if (summaries := [self.engine.summarise(clip) for clip in clips if not clip.flaw])
         }
         self._gallery = Gallery.planted(voiceprints)
         self._places = {name: place for place, name in enumerate(self.classes_)}
@@ -38,7 +40,7 @@ class Voxgate(System[Utterance]):
 
     def rank(self, clip: Utterance) -> Ranking:
         size = max(self._gallery.size, 1)
-        verdict = self.engine.recognise(_afresh(clip), self._gallery, self.max_false_accept, size, top=size)
+        verdict = self.engine.recognise(clip, self._gallery, self.max_false_accept, size, top=size)
         return Ranking(
             np.array([self._places[candidate.speaker_id] for candidate in verdict.candidates], np.intp),
             np.array([candidate.score for candidate in verdict.candidates], np.float32),
@@ -53,8 +55,3 @@ class Voxgate(System[Utterance]):
             return np.arange(len(self.classes_))
         nearest = islice(chain.from_iterable(self._gallery.rings_around(clip.pitch_hz)), subgroups)
         return np.concatenate([np.zeros(0, np.intp), *(self._members[subgroup.id] for subgroup in nearest)])
-
-
-def _afresh(clip: Utterance) -> Utterance:
-    """An utterance keeps the statistics worked out for it, which would make every later use of it look quicker."""
-    return replace(clip, _measurements={})

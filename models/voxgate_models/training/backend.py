@@ -10,9 +10,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from voxgate_models.arrays import Floats, Frames, Indices
 from voxgate_models.background import BandModel, Cohort, VoiceSpace, in_eight_bits
+from voxgate_models.features import Features, activations
 from voxgate_models.frontend import Band, log_mels
 from voxgate_models.gmm import Gmm
-from voxgate_models.measurement import Measurement, mfccs
+from voxgate_models.measurement import Measurement
 from voxgate_models.speech import Activity
 from voxgate_models.tdnn import Tdnn
 from voxgate_models.training.intonation import pitch_shifts
@@ -48,32 +49,32 @@ class BandTrainer:
     def train(self) -> BandModel:
         ubm = self._ubm()
         voices = np.repeat(self._some_voices(self.voices), TAKES)
-        measured = self._each(voices, lambda crops: self._measure(crops, ubm))
-        supervectors, activations = zip(
-            *((each.supervector(ubm), each.activations()) for each in measured), strict=True
+        measured = self._each(voices, lambda features: Measurement.of(features, ubm))
+        supervectors, units = zip(
+            *((each.supervector(ubm), activations(each.moments)) for each in measured), strict=True
         )
-        whitened = _whitening(np.concatenate(activations), ACTIVATION_NUISANCES)
+        whitened = _whitening(np.concatenate(units), ACTIVATION_NUISANCES)
         embed = replace(self.tdnn.embed, bias=-whitened.mean @ self.tdnn.embed.weights)
         space = VoiceSpace(ubm, _whitening(np.concatenate(supervectors), SUPERVECTOR_NUISANCES), whitened, embed)
-        return BandModel(space, self._cohort(space), self._detector(ubm))
+        return BandModel(space, self._cohort(space), self._detector())
 
     def _some_voices(self, count: int) -> Indices:
         """Those with much speech are likelier: two crops of a short clip hold the same words."""
         weights = np.square(np.minimum(self.material.lengths, 800))
         return self.rng.choice(len(weights), count, p=weights / weights.sum())
 
-    def _each(self, voices: Indices, work: Callable[[Frames], Result]) -> Iterator[Result]:
+    def _each(self, voices: Indices, work: Callable[[Features], Result]) -> Iterator[Result]:
         """Work on a probe's length of each voice, in batches."""
         for batch in np.array_split(voices, -(-len(voices) // BATCH)):
             crops = log_mels(self.material.crops(batch, PROBE_FRAMES, VARIED, self.rng))
-            yield work(crops @ pitch_shifts(len(batch), self.rng))
+            yield work(self._features(crops @ pitch_shifts(len(batch), self.rng)))
 
-    def _measure(self, crops: Frames, ubm: Gmm) -> Measurement:
-        return Measurement.of(crops, self.band, ubm, self.tdnn)
+    def _features(self, crops: Frames) -> Features:
+        return Features.of(crops, self.band, self.tdnn)
 
     def _ubm(self) -> Gmm:
-        restored = self._each(self._some_voices(self.voices), lambda crops: self.tdnn.listen(crops, self.band)[1])
-        frames = np.concatenate([np.concatenate(mfccs(crops, self.band)[:, ::4]) for crops in restored])
+        batches = self._each(self._some_voices(self.voices), lambda features: np.concatenate(features.frames[:, ::4]))
+        frames = np.concatenate(list(batches))
         spread = frames.std(axis=0)
         start = Gmm.by_lbg(frames[::3] / spread, COMPONENTS)
         start = replace(start, means=start.means * spread, variances=start.variances * spread**2)
@@ -86,14 +87,14 @@ class BandTrainer:
         keys, vectors = [], []
         for voice in self.rng.permutation(ample)[:COHORT_SIZE]:
             crop = log_mels(self.material.crops(voice[None], COHORT_FRAMES, VARIED, self.rng))[0]
-            measurement = self._measure(crop, space.ubm)
+            measurement = Measurement.of(self._features(crop), space.ubm)
             probe = space.probe(measurement)
             keys.append(space.key(probe, measurement.frames))
             vectors.append(in_eight_bits(probe.vector))
         levels, steps = zip(*vectors, strict=True)
         return Cohort(np.array(keys), np.array(levels), np.array(steps, np.float32))
 
-    def _detector(self, ubm: Gmm) -> Floats:
+    def _detector(self) -> Floats:
         """Both kinds of sound go through speech detection and vary in length, as they will in service."""
         rows, is_speech = [], []
         for turn, voice in enumerate(self._some_voices(3 * self.voices)):
@@ -103,7 +104,7 @@ class BandTrainer:
             else:
                 power = self.material.noise_crops(1, frames, self.rng)[0]
             heard = power[Activity.of(power).speech]
-            rows.append(self._measure(log_mels(heard if len(heard) >= 40 else power), ubm).activations())
+            rows.append(activations(self._features(log_mels(heard if len(heard) >= 40 else power)).moments))
             is_speech.append(turn % 2)
         mean, spread = np.mean(rows, axis=0), np.std(rows, axis=0) + 1e-2
         fitted = LogisticRegression(C=0.01, max_iter=500).fit((rows - mean) / spread, is_speech)

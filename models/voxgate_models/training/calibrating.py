@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 
 from voxgate_models.arrays import Floats, Mask
 from voxgate_models.background import Background
 from voxgate_models.calibration import MEASURED_SIZE, USUAL_RATE, Calibration, NeuralCalibration, Scale, chances
+from voxgate_models.embedding_map import EmbeddingMap
 from voxgate_models.engine import Engine
 from voxgate_models.frontend import BANDS, Band
 from voxgate_models.gallery import Gallery
@@ -18,10 +20,14 @@ from voxgate_models.inquiry import Speech
 from voxgate_models.neural.network import SpeakerNetwork
 from voxgate_models.training.progress import Track
 from voxgate_models.voiceprint import Voiceprint
+from voxgate_models.whitening import unit
 
 LEAST_SPEAKERS = 10
 STRANGERS = 3000  # attempts measured for each scene and size of gallery
-TAIL_FROM = 0.02  # the strangers in this top share are enough to fit an exponential tail to, and rarer rates follow it
+TAIL_FROM = 0.01  # the strangers in this top share are enough to fit an exponential tail to, and rarer rates follow it
+# Each case's limit is an estimate, so the highest of many is too high. This quantile of them stands for the hardest.
+HARDEST = 0.9
+VOICES_A_KIND = 30
 UNSCALED = Scale(1.0, dict.fromkeys(BANDS, 0.0), 0.0, 1.0)
 
 
@@ -50,7 +56,7 @@ class Scene:
             yield Gallery.planted({name: self.voiceprints[name] for name in members}), attempts
 
     def _any_probe(self, name: str, rng: np.random.Generator) -> Speech:
-        return self.probes[name][rng.integers(len(self.probes[name]))]
+        return self.probes[name][int(rng.integers(len(self.probes[name])))]
 
 
 @dataclass(frozen=True)
@@ -92,32 +98,42 @@ def calibrate(
     background: Background,
     network: SpeakerNetwork | None,
     scenes: Sequence[Scene],
-    centres: Mapping[Band, Floats],
+    embeddings: Mapping[Band, Floats],
     track: Track,
 ) -> Calibration:
-    """scenes: at least one in each band; centres: the network's mean embedding in each."""
+    """scenes: at least one in each band; embeddings: the network's, of many speakers in each band."""
     unscaled = Calibration(background.identity, UNSCALED)
     built_in = _fitted(Engine(background, unscaled), scenes, track, "Fitting the built-in engine")
     if network is None:
         return replace(unscaled, built_in=built_in)
-    rounded = {band: tuple(round(value, 4) for value in centre.tolist()) for band, centre in centres.items()}
-    neural = NeuralCalibration(network.identity, UNSCALED, rounded)
+    maps = {band: _mapped(embeddings[band]) for band in BANDS}
+    neural = NeuralCalibration(network.identity, UNSCALED, maps)
     fused = _fitted(Engine(background, replace(unscaled, neural=neural), network), scenes, track, "Fitting the network")
     return Calibration(background.identity, built_in, replace(neural, scale=fused))
 
 
+def _mapped(embeddings: Floats) -> EmbeddingMap:
+    centre = embeddings.mean(axis=0)
+    clusters = KMeans(max(len(embeddings) // VOICES_A_KIND, 1), n_init=10, random_state=0)
+    rows = np.vstack([centre, clusters.fit(unit(embeddings - centre)).cluster_centers_])
+    rounded = [tuple(row) for row in rows.astype(float).round(4).tolist()]
+    return EmbeddingMap(rounded[0], tuple(rounded[1:]))
+
+
 def _fitted(engine: Engine, scenes: Sequence[Scene], track: Track, description: str) -> Scale:
-    cases = [(scene, size) for scene in scenes for size in (1, min(MEASURED_SIZE, len(scene.voiceprints) // 2))]
+    cases = [(scene, size) for scene in scenes for size in (1, 3, min(MEASURED_SIZE, len(scene.voiceprints) // 2))]
     measured = [_Margins.measured(engine, *case) for case in track(cases, description=description)]
-    tail = float(np.mean([each.tail()[1] for each in measured]))
-    limits = {band: max(_usual_limit(each, tail) for each in measured if each.band == band) for band in BANDS}
+    # One scene has too few strangers in its tail to give the length, so scenes with a gallery of one size pool theirs.
+    tails = {size: float(np.mean([each.tail()[1] for each in measured if each.size == size])) for _, size in cases}
+    usual = [(each.band, _usual_limit(each, tails[each.size])) for each in measured]
+    limits = {band: float(np.quantile([limit for met, limit in usual if met == band], HARDEST)) for band in BANDS}
     # Measured from their own limits, the bands share one line and so one threshold.
     excess = np.concatenate([each.values - limits[each.band] for each in measured])
     is_member = np.concatenate([each.is_member for each in measured])
     line = LogisticRegression(C=1e3, class_weight="balanced").fit(excess[:, None], is_member)
     slope, threshold = float(line.coef_[0, 0]), float(line.intercept_[0])
     offsets = {band: round(threshold - slope * limit, 3) for band, limit in limits.items()}
-    return Scale(round(slope, 3), offsets, round(threshold, 3), round(slope * tail, 3))
+    return Scale(round(slope, 3), offsets, round(threshold, 3), round(slope * max(tails.values()), 3))
 
 
 def _usual_limit(margins: _Margins, tail: float) -> float:
