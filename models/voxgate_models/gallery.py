@@ -32,8 +32,12 @@ class Bank:
     def of(cls, models: Mapping[str, SpeakerModel]) -> Self:
         keys = np.array([model.key for model in models.values()])
         embeddings = np.array([model.embedding for model in models.values()])
-        # The models share the matrices' memory, so that a large gallery holds each row once.
-        shared = (replace(model, key=keys[row], embedding=embeddings[row]) for row, model in enumerate(models.values()))
+        levels = np.array([model.levels for model in models.values()])
+        # The models share the matrices' memory, so that a large gallery holds each row once, and no buffer of its own.
+        shared = (
+            replace(model, key=keys[row], levels=levels[row], embedding=embeddings[row])
+            for row, model in enumerate(models.values())
+        )
         return cls(tuple(models), tuple(shared), keys, embeddings)
 
 
