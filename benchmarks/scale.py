@@ -19,6 +19,7 @@ from benchmarks.support.crowd import Crowd
 from benchmarks.support.meter import Cost, Meter, print_table
 from tests.support.audio import multipart, wav
 from tests.support.service import Site
+from voxgate.server.overload import BUSY_SECONDS
 
 MEMBERS, BYSTANDERS = 60, 150
 ROUNDS, CHANGES_A_ROUND = 4, 5
@@ -52,6 +53,7 @@ class Trial:
         self._search_ms.append(stages["search"])
 
     def change(self) -> None:
+        time.sleep(BUSY_SECONDS)  # or the enrolment gives way to the decisions before it
         self.meter.time("Enrol 24 s", "POST", f"{NEWCOMER}/enrollments", *next(self._newcomers))
         self._catch_up()
         self.meter.time("Delete", "DELETE", NEWCOMER)

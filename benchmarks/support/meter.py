@@ -83,6 +83,8 @@ class Meter:
 
 
 def print_table(headings: list[str], rows: dict[str, list[str]]) -> None:
-    for first, *rest in (headings, ["---"] * len(headings), *([name, *cells] for name, cells in rows.items())):
-        print(f"| {first:<{max(map(len, rows))}} | " + " | ".join(f"{cell:>20}" for cell in rest) + " |")
+    lines = [headings, ["---"] * len(headings), *([name, *cells] for name, cells in rows.items())]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("| " + " | ".join(map(str.ljust, line, widths)) + " |")
     print(flush=True)
