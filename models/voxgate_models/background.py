@@ -82,8 +82,8 @@ class Cohort:
 class BandModel:
     space: VoiceSpace
     cohort: Cohort
-    detector: Floats
-    """Logistic weights on the activations, then a bias: one person speaking, against any other sound."""
+    detectors: Floats
+    """Columns of logistic weights on the activations, then a bias: one person speaking, against another sound."""
 
     def speaker_model(self, measurement: Measurement, embedding: Floats) -> SpeakerModel:
         probe = self.space.probe(measurement)
@@ -94,7 +94,7 @@ class BandModel:
         )
 
     def speech_log_odds(self, features: Features) -> float:
-        return float(activations(features.moments) @ self.detector[:-1] + self.detector[-1])
+        return float((activations(features.moments) @ self.detectors[:-1] + self.detectors[-1]).min())
 
 
 @dataclass(frozen=True)

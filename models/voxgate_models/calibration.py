@@ -32,11 +32,13 @@ class Scale:
     offsets: dict[Band, float]
     usual_threshold: float
     """What holds USUAL_RATE for one speaker."""
-    tail: float
-    """How much higher a threshold must be to let in e times fewer strangers."""
+    tails: tuple[float, float]
+    """The least and the most that a threshold was seen to move for e times as many strangers."""
 
     def threshold(self, max_false_accept: float, could_match: int) -> float:
-        return self.usual_threshold + self.tail * math.log(chances(could_match) * USUAL_RATE / max_false_accept)
+        """Relaxed at the gentler of the two slopes and tightened at the steeper, so that it errs high both ways."""
+        strictness = math.log(chances(could_match) * USUAL_RATE / max_false_accept)
+        return self.usual_threshold + max(tail * strictness for tail in self.tails)
 
 
 @dataclass(frozen=True)

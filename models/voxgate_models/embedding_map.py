@@ -16,7 +16,7 @@ class EmbeddingMap:
     """The means of a few clusters of voices, around the centre. A tight cluster, such as children, has a long one."""
 
     def compare(self, embedding: Floats, others: Floats) -> tuple[Floats, Floats]:
-        """The cosine of the embedding with each of the others, and how much of it their kinds of voice could explain."""
+        """The cosine of the embedding with each of the others, and how much their kinds of voice could explain."""
         centre, kinds = self._arrays
         own, theirs = unit(embedding - centre), unit(others - centre)
         return theirs @ own, 0.5 * ((kinds @ own).max() + (theirs @ kinds.T).max(axis=1))

@@ -60,5 +60,5 @@ class Handicaps:
 
 
 BUILT_IN = Handicaps(4, floor=0.145, scarcity=0.025, shared_damage=0.17, mismatch=0.04, length=0.13, popularity=0.3)
-FUSED = Handicaps(8, floor=0.12, scarcity=0.04, shared_damage=0.11, mismatch=0.05, length=0.24, popularity=0.0)
+FUSED = Handicaps(8, floor=0.12, scarcity=0.02, shared_damage=0.11, mismatch=0.05, length=0.24, popularity=0.0)
 BUILT_IN_SHARE = 0.35  # of the built-in similarity that is added to the neural model's

@@ -20,8 +20,10 @@ Flaw = Literal["no_speech", "too_short", "too_noisy"]
 
 LEAST_SOUND_SECONDS = 0.25  # less is a click or a knock
 LEAST_SPEECH_SECONDS = 0.7  # less holds too few sounds to admit anyone on
-LEAST_SNR_DB = 7.0
-LEAST_SPEECH_LOG_ODDS = -1.0  # below even, since the threshold keeps out whatever else gets by
+LEAST_SNR_DB = 9.0
+# The detector must be surer of a sound that hardly rises above its floor, as a crowd's does: its log odds must reach
+# these at these ratios. Higher refuses speech in noise; lower lets a crowd pass for a person.
+SPEECH_LOG_ODDS, AT_SNR_DB = (1.5, -2.4), (10.0, 17.0)
 TREBLE_DB = -44.0  # a telephone leaves less than this above 4.8 kHz, against the loud frames of its own band
 _TREBLE = slice(int(np.searchsorted(CENTRES_HZ, 4800)), None)
 
@@ -78,7 +80,8 @@ class Utterance:
             return "no_speech"
         if self.speech_seconds < LEAST_SPEECH_SECONDS:
             return "too_short"
-        if self.background.bands[self.band].speech_log_odds(self.features(self.band)) < LEAST_SPEECH_LOG_ODDS:
+        log_odds = self.background.bands[self.band].speech_log_odds(self.features(self.band))
+        if log_odds < np.interp(self.snr_db, AT_SNR_DB, SPEECH_LOG_ODDS):
             return "no_speech"
         return "too_noisy" if self.snr_db < LEAST_SNR_DB else None
 

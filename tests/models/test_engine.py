@@ -153,7 +153,7 @@ def test_half_a_second_of_speech_is_too_short():
 
 
 def test_odd_clip_is_picked_out_wherever_it_stands():
-    own, odd = [summary(say(0, 8, seed)) for seed in range(3)], summary(say(1, 8))
+    own, odd = [summary(say(11, 8, seed)) for seed in range(3)], summary(say(8, 8))
     assert engine().other_voice(own, []) is None
     assert [engine().other_voice([*own[:at], odd, *own[at:]], []) for at in range(4)] == [0, 1, 2, 3]
     assert engine().other_voice([odd, odd], own) == 0

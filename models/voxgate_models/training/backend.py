@@ -16,6 +16,7 @@ from voxgate_models.gmm import Gmm
 from voxgate_models.measurement import Measurement
 from voxgate_models.speech import Activity
 from voxgate_models.tdnn import Tdnn
+from voxgate_models.training import noises
 from voxgate_models.training.intonation import pitch_shifts
 from voxgate_models.training.material import SPEEDS, Harshness, Material
 from voxgate_models.whitening import Whitening
@@ -56,7 +57,7 @@ class BandTrainer:
         whitened = _whitening(np.concatenate(units), ACTIVATION_NUISANCES)
         embed = replace(self.tdnn.embed, bias=-whitened.mean @ self.tdnn.embed.weights)
         space = VoiceSpace(ubm, _whitening(np.concatenate(supervectors), SUPERVECTOR_NUISANCES), whitened, embed)
-        return BandModel(space, self._cohort(space), self._detector())
+        return BandModel(space, self._cohort(space), self._detectors())
 
     def _some_voices(self, count: int) -> Indices:
         """Those with much speech are likelier: two crops of a short clip hold the same words."""
@@ -94,22 +95,36 @@ class BandTrainer:
         levels, steps = zip(*vectors, strict=True)
         return Cohort(np.array(keys), np.array(levels), np.array(steps, np.float32))
 
-    def _detector(self) -> Floats:
-        """Both kinds of sound go through speech detection and vary in length, as they will in service."""
-        rows, is_speech = [], []
-        for turn, voice in enumerate(self._some_voices(3 * self.voices)):
-            frames = int(self.rng.integers(60, 250))
-            if turn % 2:
-                power = self.material.crops(voice[None], frames, HARSH, self.rng)[0]
-            else:
-                power = self.material.noise_crops(1, frames, self.rng)[0]
+    def _detectors(self) -> Floats:
+        """One for each other kind of sound, since no single plane parts speech from them all."""
+        material, rng = self.material, self.rng
+        alone = self._heard(1.5, lambda frames: material.crops(self._some_voices(1), frames, HARSH, rng)[0])
+        over_others = self._heard(0.7, lambda frames: material.crowd(frames, rng, lead_db=rng.uniform(5, 18)))
+        speech = np.concatenate([alone, over_others])
+        others = (
+            self._heard(1, lambda frames: material.crowd(frames, rng)),
+            self._heard(1, lambda frames: material.noise_crops(1, frames, rng)[0]),
+            self._heard(0.5, lambda frames: noises.music(1, rng)[:frames] * noises.colours(1, 2.0, rng)[0]),
+        )
+        return np.stack([_detector(speech, other) for other in others], axis=1)
+
+    def _heard(self, share: float, sound: Callable[[int], Frames]) -> Floats:
+        """Activations for sounds of varied length, after speech detection as in service."""
+        rows = []
+        for frames in self.rng.integers(60, 240, int(share * self.voices)).tolist():
+            power = sound(frames)
             heard = power[Activity.of(power).speech]
             rows.append(activations(self._features(log_mels(heard if len(heard) >= 40 else power)).moments))
-            is_speech.append(turn % 2)
-        mean, spread = np.mean(rows, axis=0), np.std(rows, axis=0) + 1e-2
-        fitted = LogisticRegression(C=0.01, max_iter=500).fit((rows - mean) / spread, is_speech)
-        weights = fitted.coef_[0] / spread
-        return np.append(weights, fitted.intercept_[0] - weights @ mean).astype(np.float32)
+        return np.array(rows)
+
+
+def _detector(speech: Floats, other: Floats) -> Floats:
+    rows = np.concatenate([speech, other])
+    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-2
+    fitted = LogisticRegression(C=0.02, class_weight="balanced", max_iter=500)
+    fitted.fit((rows - mean) / spread, np.arange(len(rows)) < len(speech))
+    weights = fitted.coef_[0] / spread
+    return np.append(weights, fitted.intercept_[0] - weights @ mean).astype(np.float32)
 
 
 def _whitening(vectors: Floats, nuisances: int) -> Whitening:

@@ -26,9 +26,9 @@ LEAST_SPEAKERS = 10
 STRANGERS = 3000  # attempts measured for each scene and size of gallery
 TAIL_FROM = 0.01  # the strangers in this top share are enough to fit an exponential tail to, and rarer rates follow it
 # Each case's limit is an estimate, so the highest of many is too high. This quantile of them stands for the hardest.
-HARDEST = 0.9
+HARDEST = 0.92
 VOICES_A_KIND = 30
-UNSCALED = Scale(1.0, dict.fromkeys(BANDS, 0.0), 0.0, 1.0)
+UNSCALED = Scale(1.0, dict.fromkeys(BANDS, 0.0), 0.0, (1.0, 1.0))
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,8 @@ def _fitted(engine: Engine, scenes: Sequence[Scene], track: Track, description: 
     line = LogisticRegression(C=1e3, class_weight="balanced").fit(excess[:, None], is_member)
     slope, threshold = float(line.coef_[0, 0]), float(line.intercept_[0])
     offsets = {band: round(threshold - slope * limit, 3) for band, limit in limits.items()}
-    return Scale(round(slope, 3), offsets, round(threshold, 3), round(slope * max(tails.values()), 3))
+    shortest, longest = (round(slope * pick(tails.values()), 3) for pick in (min, max))
+    return Scale(round(slope, 3), offsets, round(threshold, 3), (shortest, longest))
 
 
 def _usual_limit(margins: _Margins, tail: float) -> float:

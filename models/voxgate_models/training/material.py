@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import signal
 
-from voxgate_models.arrays import Floats, Frames, Indices, Samples
-from voxgate_models.frontend import MELS, mel_power
+from voxgate_models.arrays import RATE, Floats, Frames, Indices, Samples
+from voxgate_models.frontend import HOP, MELS, mel_power
 from voxgate_models.speech import Activity
 from voxgate_models.training import noises
 from voxgate_models.training.rooms import reverberated
@@ -18,6 +18,7 @@ SPEEDS = (25, 23, 27, 21, 29, 19, 31)  # in 25ths; a speaker played faster or sl
 ROOMS = 2  # reverberant copies of every clip, beside the dry one
 MIN_FRAMES = 64
 NOISE_FRAMES = 30_000
+TALKERS, TALKER_SAMPLES = 400, 6 * RATE
 _HEADROOM = 100.0  # brings amplitudes to the middle of float16's range
 
 
@@ -39,21 +40,27 @@ class Material:
     """Where each voice lies among the frames: (voices,). Voice v is speaker v // len(SPEEDS)."""
     noise: Frames
     """Hiss, babble and music, end to end."""
+    talkers: Floats
+    """A few seconds of some speakers as samples, to mix into crowds: (n, TALKER_SAMPLES)."""
 
     @classmethod
     def of(cls, speakers: Iterable[Samples], rng: np.random.Generator) -> Self:
         """speakers: all of each one's audio, joined. Those with under a second of speech are left out."""
         voices: list[NDArray[np.float16]] = []
+        talkers: list[Samples] = []
         for samples in speakers:
             if Activity.of(mel_power(samples)).speech.sum() >= MIN_FRAMES:
                 voices += [_copies(signal.resample_poly(samples, SPEEDS[0], speed), rng) for speed in SPEEDS]
+                talkers.append(np.resize(samples, TALKER_SAMPLES) / samples.std())
         if len(voices) < 2 * len(SPEEDS):
             raise ValueError("Training needs at least two speakers with a second of speech each.")
         lengths = np.array([voice.shape[1] for voice in voices])
         talk = _power(np.concatenate([voice[1] for voice in voices[:: len(SPEEDS)]]))
         noise = [noises.hiss(3 * NOISE_FRAMES, rng), noises.music(NOISE_FRAMES // 500, rng)]
         noise += [noises.babble(talk, NOISE_FRAMES // 2, talkers, rng) for talkers in (3, 5, 8, 14)]
-        return cls(np.concatenate(voices, axis=1), np.cumsum(lengths) - lengths, lengths, np.concatenate(noise))
+        fluent = np.argsort(-lengths[:: len(SPEEDS)], kind="stable")[:TALKERS]
+        starts = np.cumsum(lengths) - lengths
+        return cls(np.concatenate(voices, axis=1), starts, lengths, np.concatenate(noise), np.array(talkers)[fluent])
 
     def crops(self, voices: Indices, frames: int, harshness: Harshness, rng: np.random.Generator) -> Floats:
         """A random stretch of each voice as mel power, each degraded in its own way: (n, frames, MEL_COUNT)."""
@@ -84,6 +91,20 @@ class Material:
         """Stretches of noise, each with its own colour: (count, frames, MEL_COUNT)."""
         noise = self.noise[rng.integers(len(self.noise) - frames, size=(count, 1)) + np.arange(frames)]
         coloured: Floats = noise * noises.colours(count, 5.0, rng)
+        return coloured
+
+    def crowd(self, frames: int, rng: np.random.Generator, lead_db: float = 0.0) -> Frames:
+        """Several people at once, mixed as sound: voices interfere in ways that adding their power does not show.
+
+        With `lead_db`, one of them is that much louder than all the others together.
+        """
+        rows = rng.integers(len(self.talkers), size=rng.choice([3, 4, 4, 5, 6, 8, 12]) + 4 * bool(lead_db))
+        first, *others = (
+            np.roll(self.talkers[row], rng.integers(TALKER_SAMPLES))[: (frames + 1) * HOP] for row in rows
+        )
+        mixed = np.sum(others, axis=0) + first * (len(others) ** 0.5 * 10 ** (lead_db / 20) if lead_db else 1)
+        heard = reverberated(mixed, rng) if rng.random() < 0.25 else mixed
+        coloured: Frames = mel_power(heard) * noises.colours(1, 2.0, rng)[0]
         return coloured
 
 
