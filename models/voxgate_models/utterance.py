@@ -24,8 +24,9 @@ LEAST_SNR_DB = 9.0
 # The detector must be surer of a sound that hardly rises above its floor, as a crowd's does: its log odds must reach
 # these at these ratios. Higher refuses speech in noise; lower lets a crowd pass for a person.
 SPEECH_LOG_ODDS, AT_SNR_DB = (1.5, -2.4), (10.0, 17.0)
-TREBLE_DB = -44.0  # a telephone leaves less than this above 4.8 kHz, against the loud frames of its own band
-_TREBLE = slice(int(np.searchsorted(CENTRES_HZ, 4800)), None)
+# A clip is narrow if it has less than so many dB above so many Hz, against the loud frames of the telephone band: a
+# telephone's faint leak, or the emptiness of audio sampled at 11 or 12 kHz.
+TREBLE_LIMITS = ((4800, -44.0), (6600, -65.0))
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,9 @@ class Utterance:
 
 def _band_of(power: Frames) -> Band:
     """Judged from the signal, since calls often arrive resampled to a higher rate."""
-    treble, middle = power[:, _TREBLE].mean(axis=1), power[:, MELS["narrow"]].mean(axis=1)
     loud = -max(1, len(power) // 25)
-    return "narrow" if np.sort(treble)[loud] < 10 ** (TREBLE_DB / 10) * np.sort(middle)[loud] else "wide"
+    middle = np.sort(power[:, MELS["narrow"]].mean(axis=1))[loud]
+    for hz, limit_db in TREBLE_LIMITS:
+        if np.sort(power[:, np.searchsorted(CENTRES_HZ, hz) :].mean(axis=1))[loud] < 10 ** (limit_db / 10) * middle:
+            return "narrow"
+    return "wide"

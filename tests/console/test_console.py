@@ -10,7 +10,7 @@ from voxgate_models.synthetic import Voice
 
 MARKUP = '<img src=x onerror="alert(1)"> & <b>bold'
 # Each test enrols voices of its own, since they share a server.
-MEMBER, STRANGER, FILED, OTHER, LEAVER = 2, 6, 3, 1, 5
+MEMBER, STRANGER, FILED, OTHER, LEAVER = 2, 6, 8, 11, 5
 
 
 def test_person_enrolled_at_the_microphone_is_recognised_and_a_stranger_is_not(visitor, server):

@@ -25,8 +25,8 @@ from voxgate_models.synthetic import Voice
 HOST = "127.0.0.1"
 START_SECONDS = 120
 # Numbers of synthetic voices that are clearly unlike one another.
-MEMBERS = {"ada": 1, "ben": 0, "cleo": 11, "dev": 13}
-STRANGER = 12
+MEMBERS = {"ada": 1, "ben": 0, "cleo": 11, "dev": 3}
+STRANGER = 2
 ENROLMENT_SECONDS = 30
 PROBE_SECONDS = 4
 

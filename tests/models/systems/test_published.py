@@ -56,11 +56,13 @@ def test_the_shortlist_is_the_best_six_by_vq_with_their_gmm_scores():
     np.testing.assert_allclose(ranking.scores, gmm.decision_function([probe])[0, ranking.speakers], rtol=1e-4)
 
 
-def test_gaussian_selection_that_leaves_nothing_out_ranks_as_the_full_gmms_do():
-    selection, probes = fitted(GaussianSelection(tail_probability=0, best=3))
+def test_gaussian_selection_that_leaves_nothing_out_picks_and_scores_the_best_as_the_full_gmms_do():
+    selection, probes = fitted(GaussianSelection(tail_probability=0, best=1))
     gmm, _ = fitted(PUBLISHED["gmm"]())
     for probe in probes:
-        assert selection.rank(probe).speakers.tolist() == gmm.rank(probe).speakers[:3].tolist()
+        selected, full = selection.rank(probe), gmm.rank(probe)
+        assert selected.speakers.tolist() == full.speakers[:1].tolist()
+        assert selected.scores[0] == pytest.approx(full.scores[0], abs=1e-3)
 
 
 def test_the_thesis_never_looks_beyond_the_subgroup_that_pitch_chose():
