@@ -85,10 +85,10 @@ class BandModel:
     detectors: Floats
     """Columns of logistic weights on the activations, then a bias: one person speaking, against another sound."""
 
-    def speaker_model(self, measurement: Measurement, embedding: Floats) -> SpeakerModel:
+    def speaker_model(self, measurement: Measurement, embedding: Floats, searchable: bool) -> SpeakerModel:
         probe = self.space.probe(measurement)
         popularity = float(self.cohort.nearest(probe, NEIGHBOURS).mean())
-        key = self.space.key(probe, measurement.frames)
+        key = self.space.key(probe, measurement.frames) if searchable else probe.query[:0]
         return SpeakerModel(
             key, *in_eight_bits(probe.vector), probe.damage, probe.speech_seconds, popularity, embedding
         )

@@ -115,7 +115,7 @@ class Engine:
         return next((name for name in alike if name != other_than), None)
 
     def _differs(self, clip: ClipSummary, others: Sequence[ClipSummary]) -> bool:
-        voiceprint = self.train(others)
+        voiceprint = Voiceprint.of(others, self.background, searchable=False)
         score = self.rank(clip, Gallery.empty(), 0, ("", voiceprint)).candidates[0].score
         semitones = 12 * abs(math.log2((clip.pitch_hz or voiceprint.pitch_hz) / voiceprint.pitch_hz))
         score -= SEMITONE_COST * max(semitones - USUAL_SEMITONES, 0)

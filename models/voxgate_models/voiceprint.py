@@ -83,10 +83,11 @@ class Voiceprint(Packed):
     pitch_hz: float
 
     @classmethod
-    def of(cls, clips: Sequence[ClipSummary], background: Background) -> Self:
+    def of(cls, clips: Sequence[ClipSummary], background: Background, searchable: bool = True) -> Self:
+        """A voiceprint that will only be claimed, never searched for, is spared its codebook."""
         speech = ClipSummary.joined(clips)
         models = {
-            band: background.bands[band].speaker_model(part.measurement, part.embedding)
+            band: background.bands[band].speaker_model(part.measurement, part.embedding, searchable)
             for band, part in speech.bands.items()
         }
         return cls(models, speech.pitch_hz or WHISPER_HZ)
