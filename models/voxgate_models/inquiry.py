@@ -7,7 +7,7 @@ from voxgate_models.arrays import Floats
 from voxgate_models.background import Background
 from voxgate_models.calibration import NeuralCalibration, Scale
 from voxgate_models.frontend import Band
-from voxgate_models.gallery import Gallery, Subgroup
+from voxgate_models.gallery import Gallery
 from voxgate_models.measurement import Measurement
 from voxgate_models.search import BandSearch
 from voxgate_models.verdict import Ranking, Search
@@ -38,16 +38,16 @@ class Inquiry:
 
     def by_gmm(self, scale: Scale, sure: float) -> Ranking:
         """Rank speakers, searching outward from the speech's pitch until one is clearly ahead."""
-        searched: dict[int, Subgroup] = {}
+        subgroups = speakers = 0
         scores: dict[str, float] = {}
         for search in self._each_band():
             earlier = scores
             for ring in self._gallery.rings_around(self._speech.pitch_hz):
                 search.widen(ring)
-                searched |= {subgroup.id: subgroup for subgroup in ring}
+                if speakers < self._gallery.size:  # a second band goes over the same ground
+                    subgroups, speakers = subgroups + len(ring), speakers + sum(subgroup.size for subgroup in ring)
                 scores = search.scores(scale) | earlier
-                speakers = sum(subgroup.size for subgroup in searched.values())
-                ranking = Ranking.of(scores, Search(len(searched), speakers, len(scores)))
+                ranking = Ranking.of(scores, Search(subgroups, speakers, len(scores)))
                 if ranking.is_settled(self._claimed, sure):
                     return ranking
         return ranking
