@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -62,7 +63,14 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
 
 def _work(config: uvicorn.Config, listener: socket.socket, number: int, turn: c_int) -> None:
     config.configure_logging()
+    _keep_to_one_core(number, config.workers)
     # uvicorn raises the signal again once it has stopped. Dying of it would look like a crash, and lose the last logs.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         Worker(config, number, turn).run([listener])
+
+
+def _keep_to_one_core(number: int, workers: int) -> None:
+    """A request passes between a worker's threads, which is quicker on one core. Only with a worker for every core."""
+    if sys.platform == "linux" and len(cores := sorted(os.sched_getaffinity(0))) == workers:
+        os.sched_setaffinity(0, {cores[number]})
