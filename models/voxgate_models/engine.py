@@ -89,7 +89,8 @@ class Engine:
             # By the whole gallery, whatever the zone: a known voice must never pass for an allowed one.
             early_rate = max_false_accept * EARLY_SHARE
             fused_sure = self.threshold(early_rate, gallery.size)
-            sure = max(self.calibration.built_in.threshold(early_rate, gallery.size), fused_sure)
+            final = self.threshold(max_false_accept, gallery.size)
+            sure = max(self.calibration.built_in.threshold(early_rate, gallery.size), final)
         inquiry = Inquiry(speech, gallery, claim, self.background)
         ranking = inquiry.by_gmm(self.calibration.built_in, sure)
         if self.calibration.neural is None or ranking.is_settled(claim[0] if claim else None, sure):
