@@ -112,12 +112,12 @@ class Engine:
             return None
         ranking = self.rank(ClipSummary.joined(clips), gallery, 0)
         threshold = self.threshold(LOOKALIKE_RATE, gallery.size)
-        alike = (other.speaker_id for other in ranking.candidates if other.score >= threshold)
+        alike = (other.speaker_id for other in ranking.best(2) if other.score >= threshold)
         return next((name for name in alike if name != other_than), None)
 
     def _differs(self, clip: ClipSummary, others: Sequence[ClipSummary]) -> bool:
         voiceprint = Voiceprint.of(others, self.background, searchable=False)
-        score = self.rank(clip, Gallery.empty(), 0, ("", voiceprint)).candidates[0].score
+        score = self.rank(clip, Gallery.empty(), 0, ("", voiceprint)).scores[""]
         semitones = 12 * abs(math.log2((clip.pitch_hz or voiceprint.pitch_hz) / voiceprint.pitch_hz))
         score -= SEMITONE_COST * max(semitones - USUAL_SEMITONES, 0)
         return score < (OTHER_VOICE_BY_NETWORK if self.network else OTHER_VOICE)

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft, linalg
 
 from voxgate_models.arrays import RATE, Floats, Indices, Mask, Samples
+from voxgate_models.spectrum import framed
 
 Words = NDArray[np.uint32]
 
@@ -126,7 +126,7 @@ def _magnitudes(samples: Samples) -> Floats:
     """The band's spectrum in each frame: (T, bins)."""
     phases = _LOW_PASS @ samples[: len(samples) // DECIMATION * DECIMATION].reshape(-1, DECIMATION).T
     decimated = phases[0, :-3] + phases[1, 1:-2] + phases[2, 2:-1] + phases[3, 3:]
-    frames = sliding_window_view(decimated, WINDOW)[::HOP]
+    frames = framed(decimated, WINDOW, HOP)
     padded = np.zeros((len(frames), FFT_SIZE), np.float32)
     np.multiply(frames, _TAPER, out=padded[:, :WINDOW])
     return np.asarray(np.abs(fft.rfft(padded)[:, _BAND]))

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from voxgate_models.arrays import RATE, Floats, Frames, Samples
+from voxgate_models.arrays import RATE, Floats, Frames, Mask, Samples
 from voxgate_models.spectrum import BIN_HZ, FFT_SIZE, band_power, mel_edges_hz, triangular_filters
 
 Band = Literal["wide", "narrow"]
@@ -22,6 +22,14 @@ MELS: dict[Band, slice] = {"wide": slice(0, MEL_COUNT), "narrow": slice(*np.sear
 _TAPER = np.hanning(FFT_SIZE + 2)[1:-1].astype(np.float32)
 # Pre-emphasis, applied to the filters rather than to every sample.
 _FILTERS: Floats = (triangular_filters(_EDGES_HZ) * (1 + (BIN_HZ[:, None] / 600) ** 2) ** 0.5).astype(np.float32)
+
+
+def averager(bands: slice | Mask) -> Floats:
+    """The weights that take the mean of these mel bands: (MEL_COUNT,)."""
+    weights = np.zeros(MEL_COUNT, np.float32)
+    weights[bands] = 1
+    weights /= weights.sum()
+    return weights
 
 
 def mel_power(samples: Samples) -> Frames:

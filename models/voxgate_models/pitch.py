@@ -1,5 +1,9 @@
 """Pitch, as the autocorrelation peak of the signal low-passed near 1 kHz."""
 
+import math
+from bisect import bisect
+from statistics import fmean
+
 import numpy as np
 
 from voxgate_models.arrays import RATE, Floats, Samples
@@ -18,7 +22,8 @@ _TAPER = np.hanning(WINDOW // _DECIMATION + 2)[1:-1]
 _CANDIDATES_HZ = np.geomspace(LOWEST_HZ, HIGHEST_HZ, 160, dtype=np.float32)
 _HZ = np.arange(75, 1100, 12.5)  # the transform is taken at these alone, which is the low-pass filter
 _PHASES = 2 * np.pi * np.arange(len(_TAPER))[:, None] * _HZ * _DECIMATION / RATE
-_TRANSFORM = (_TAPER[:, None] * np.hstack([np.cos(_PHASES), np.sin(_PHASES)])).astype(np.float32)
+_WAVES = _TAPER[:, None] * np.hstack([np.cos(_PHASES), np.sin(_PHASES)])
+_TRANSFORM = (_WAVES - _WAVES.mean(axis=0)).astype(np.float32)  # deaf to a window's mean
 _LAGS = RATE / _DECIMATION / _CANDIDATES_HZ
 _TAPER_OVERLAP = np.interp(_LAGS, np.arange(len(_TAPER)), np.correlate(_TAPER, _TAPER, "full")[len(_TAPER) - 1 :])
 _CORRELATE = (np.cos(2 * np.pi * _HZ[:, None] / _CANDIDATES_HZ) * (_TAPER @ _TAPER) / _TAPER_OVERLAP).astype(np.float32)
@@ -32,7 +37,7 @@ def voiced_pitches_hz(samples: Samples) -> Floats:
     windows = framed(slow, len(_TAPER), HOP // _DECIMATION)
     if len(windows) < MIN_VOICED_FRAMES:
         return np.zeros(0, np.float32)
-    parts = np.square((windows - windows.mean(axis=1, keepdims=True)) @ _TRANSFORM)
+    parts = np.square(np.ascontiguousarray(windows) @ _TRANSFORM)
     power = parts[:, : len(_HZ)] + parts[:, len(_HZ) :]
     energy = power.sum(axis=1)
     loud = energy > MIN_ENERGY * np.sort(energy)[-MIN_VOICED_FRAMES]
@@ -47,5 +52,6 @@ def mean_pitch_hz(pitches_hz: Floats) -> float | None:
     """The average without octave errors, or None for a whisper."""
     if len(pitches_hz) < MIN_VOICED_FRAMES:
         return None
-    octaves = np.sort(np.log2(pitches_hz))
-    return float(2 ** octaves[np.abs(octaves - octaves[len(octaves) // 2]) < 0.6].mean())
+    octaves = sorted(np.log2(pitches_hz).tolist())
+    middle = octaves[len(octaves) // 2]
+    return math.exp2(fmean(octaves[bisect(octaves, middle - 0.6) : bisect(octaves, middle + 0.6)]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -73,8 +74,8 @@ def shortlist(banks: Sequence[Bank], scores: Sequence[Floats], count: int) -> di
     """The `count` speakers with the highest scores, which come as an array a bank."""
     if not banks:
         return {}
-    flat, starts = np.concatenate(scores), np.cumsum([0, *map(len, scores)])
-    best = np.argpartition(flat, -min(count, len(flat)))[-count:]
-    homes = np.searchsorted(starts, best, side="right") - 1
+    flat, starts = np.concatenate(scores), np.array([0, *accumulate(map(len, scores))])
+    best = flat.argpartition(-min(count, len(flat)))[-count:]
+    homes = starts[1:].searchsorted(best, side="right")
     places = zip(homes.tolist(), (best - starts[homes]).tolist(), strict=True)
     return {banks[home].speaker_ids[row]: banks[home].models[row] for home, row in places}

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from scipy import fft
 
 from voxgate_models.arrays import RATE, Floats, Frames, Samples
@@ -15,9 +15,8 @@ BLOCK_FRAMES = 512  # frames transformed at once: keeps the work in cache howeve
 
 def framed(samples: Samples, window: int, hop: int) -> Frames:
     """A view of overlapping windows: (T, window). Audio shorter than one window gives no frames."""
-    if len(samples) < window:
-        return np.zeros((0, window), np.float32)
-    return sliding_window_view(samples, window)[::hop]
+    count, (step,) = max((len(samples) - window) // hop + 1, 0), samples.strides
+    return as_strided(samples, (count, window), (hop * step, step), writeable=False)
 
 
 def band_power(samples: Samples, taper: Floats, hop: int, filters: Floats) -> Frames:

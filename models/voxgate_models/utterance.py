@@ -9,7 +9,7 @@ import numpy as np
 from voxgate_models.arrays import RATE, Floats, Frames, Samples
 from voxgate_models.background import Background
 from voxgate_models.features import Features
-from voxgate_models.frontend import CENTRES_HZ, FRAME_SECONDS, HOP, MELS, Band, log_mels, mel_power
+from voxgate_models.frontend import CENTRES_HZ, FRAME_SECONDS, HOP, MELS, Band, averager, log_mels, mel_power
 from voxgate_models.measurement import Measurement
 from voxgate_models.neural.network import SpeakerNetwork
 from voxgate_models.neural.telephone import received, telephone
@@ -27,6 +27,9 @@ SPEECH_LOG_ODDS, AT_SNR_DB = (1.5, -2.4), (10.0, 17.0)
 # A clip is narrow if it has less than so many dB above so many Hz, against the loud frames of the telephone band: a
 # telephone's faint leak, or the emptiness of audio sampled at 11 or 12 kHz.
 TREBLE_LIMITS = ((4800, -44.0), (6600, -65.0))
+_LEVELS = np.column_stack(
+    [averager(MELS["narrow"]), *(averager(hz <= CENTRES_HZ) / 10 ** (db / 10) for hz, db in TREBLE_LIMITS)]
+)
 
 
 @dataclass(frozen=True)
@@ -107,9 +110,5 @@ class Utterance:
 
 def _band_of(power: Frames) -> Band:
     """Judged from the signal, since calls often arrive resampled to a higher rate."""
-    loud = -max(1, len(power) // 25)
-    middle = np.sort(power[:, MELS["narrow"]].mean(axis=1))[loud]
-    for hz, limit_db in TREBLE_LIMITS:
-        if np.sort(power[:, np.searchsorted(CENTRES_HZ, hz) :].mean(axis=1))[loud] < 10 ** (limit_db / 10) * middle:
-            return "narrow"
-    return "wide"
+    middle, *trebles = np.sort(power @ _LEVELS, axis=0)[-max(1, len(power) // 25)].tolist()
+    return "narrow" if min(trebles) < middle else "wide"

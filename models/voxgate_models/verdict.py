@@ -27,26 +27,29 @@ class Search:
 
 @dataclass(frozen=True)
 class Ranking:
-    candidates: tuple[Candidate, ...]
-    """Best first."""
+    scores: Mapping[str, float]
+    best_first: list[str]
     search: Search
 
     @classmethod
     def of(cls, scores: Mapping[str, float], search: Search) -> Self:
-        best_first = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
-        return cls(tuple(map(Candidate._make, best_first)), search)
+        return cls(scores, sorted(scores, key=scores.__getitem__, reverse=True), search)
+
+    def best(self, count: int) -> tuple[Candidate, ...]:
+        return tuple(Candidate(name, self.scores[name]) for name in self.best_first[:count])
 
     def contender(self, claimed: str | None) -> Candidate:
         """Whom the decision is about: the claimed speaker, or else the best."""
-        return next(candidate for candidate in self.candidates if claimed in (None, candidate.speaker_id))
+        name = self.best_first[0] if claimed is None else claimed
+        return Candidate(name, self.scores[name])
 
     def lead(self, contender: Candidate) -> float:
-        others = (candidate.score for candidate in self.candidates if candidate is not contender)
+        others = (self.scores[name] for name in self.best_first if name != contender.speaker_id)
         return contender.score - next(others, float("-inf"))
 
     def is_settled(self, claimed: str | None, sure: float) -> bool:
         """Whether the contender scores so well that searching on would not change the answer."""
-        if not self.candidates:
+        if not self.scores:
             return False
         contender = self.contender(claimed)
         return contender.score >= sure and self.lead(contender) >= 2 * LEAD
@@ -65,7 +68,7 @@ class Verdict:
     @classmethod
     def on(cls, ranking: Ranking, threshold: float, claimed: str | None, flaw: str | None, top: int) -> Self:
         contender = ranking.contender(claimed)
-        shown = ranking.candidates[:top] if claimed is None else (contender,)
+        shown = ranking.best(top) if claimed is None else (contender,)
         # A claim has chosen among look-alikes already, so it fails only when someone else is clearly ahead.
         is_clear = ranking.lead(contender) >= (LEAD if claimed is None else -LEAD)
         if flaw is None and is_clear and contender.score >= threshold:

@@ -75,7 +75,7 @@ class _Margins:
         while strangers < STRANGERS:
             gallery, attempts = next(draws)
             for name, is_member, speech in attempts:
-                best = engine.rank(speech, gallery, 0).candidates[0]
+                best = engine.rank(speech, gallery, 0).contender(None)
                 strangers += not is_member
                 if not is_member or best.speaker_id == name:
                     rows.append((best.score, is_member))
