@@ -27,6 +27,7 @@ EVAL = SHARED / "speech" / "eval"
 sys.path.append(str(SHARED / "bench"))
 import trials  # noqa: E402  the outside benchmark's speakers and conditions
 
+BYSTANDERS = 486  # all the background speakers who say more than a few words
 SCENES = {  # how people enrol; how they are heard: recording session, condition, seconds
     "same session": ("clean", "same", "clean", 3),
     "other session": ("clean", "other", "clean", 3),
@@ -102,6 +103,10 @@ class Stage:
             list(circles.values()),
         )
         return scene, float(np.mean([probe is None for own in heard.values() for probe in own]))
+
+    def bystanders(self) -> dict[str, Voiceprint]:
+        heard = {name: self.hear(own[0].read()[: 24 * RATE]) for name, own in trials.bystanders(BYSTANDERS).items()}
+        return {name: Voiceprint.of([ClipSummary.of(each)], self.background) for name, each in heard.items()}
 
     def hear(self, samples: Samples, condition: str = "clean") -> Utterance:
         if condition in CONDITIONS:

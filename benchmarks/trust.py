@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.scenes import SCENES, Stage, trials
+from benchmarks.scenes import BYSTANDERS, SCENES, Stage, trials
 from voxgate.engine import build_models
 from voxgate.settings import Settings
 from voxgate_models.calibration import MEASURED_SIZE, Calibration, load_calibration
 from voxgate_models.engine import Engine
 from voxgate_models.frontend import BANDS
+from voxgate_models.gallery import Gallery
 from voxgate_models.training.calibrating import Scene, calibrate
 from voxgate_models.verdict import Verdict
 
@@ -24,19 +25,22 @@ RATE = 0.001
 TASKS = ("1", "3", "100", "verify")
 
 
-def tally(engine: Engine, scene: Scene, task: str, strangers: int, rate: float = RATE) -> Counter:
+def tally(engine: Engine, scene: Scene, task: str, strangers: int, rate: float = RATE, bystanders=None) -> Counter:
     """Counts by (kind, speaker). To verify, a stranger claims a member of their own circle, in a large gallery."""
-    size = min(MEASURED_SIZE if task == "verify" else int(task), len(scene.voiceprints) // 2)
+    size = MEASURED_SIZE if task == "verify" else int(task)
+    size = size if bystanders else min(size, len(scene.voiceprints) // 2)
     rng, counts, tried = np.random.default_rng([size, 1]), Counter(), 0
     circle_of = {name: circle for circle in scene.circles for name in circle}
     for gallery, attempts in scene.draws(size, rng):
         enrolled = {name for group in gallery.subgroups.values() for name in group.speaker_ids}
+        if bystanders:
+            gallery = Gallery.planted(bystanders | {name: scene.voiceprints[name] for name in enrolled})
         for name, is_member, speech in attempts:
             claimed = None
             if task == "verify":
                 claimed = name if is_member else rng.choice(sorted(enrolled & {*circle_of[name]} or enrolled))
             ranking = engine.rank(speech, gallery, rate, claimed and (claimed, scene.voiceprints[claimed]))
-            verdict = Verdict.on(ranking, engine.threshold(rate, 1 if claimed else size), claimed, None, 1)
+            verdict = Verdict.on(ranking, engine.threshold(rate, 1 if claimed else gallery.size), claimed, None, 1)
             kind = "member" if is_member else "stranger"
             counts[kind, name] += 1
             counts[f"{kind} in", name] += verdict.speaker_id == name if is_member else verdict.decision == "match"
@@ -79,6 +83,16 @@ def report(engine: Engine, scenes: dict[str, tuple[Scene, float]], strangers: in
         )
 
 
+def report_crowd(engine: Engine, scenes: dict[str, tuple[Scene, float]], bystanders: dict, strangers: int) -> None:
+    """The outside benchmark's five conditions, with background speakers to fill the gallery."""
+    size, total = trials.CROWD_SIZE - len(bystanders), Counter()
+    for title, (scene, flawed) in list(scenes.items())[:5]:
+        total.update(counts := tally(engine, scene, str(size), strangers, bystanders=bystanders))
+        admitted, let_in = share(counts, "member")[0] * (1 - flawed), share(counts, "stranger")[0]
+        print(f"{title}, {trials.CROWD_SIZE} enrolled: {admitted:.0f} / {let_in:.2f}")
+    print(f"Strangers in, {trials.CROWD_SIZE} enrolled: {interval(total)}")
+
+
 def pooled(engine: Engine, scenes: list[Scene], task: str, strangers: int, rate: float = RATE) -> Counter:
     return sum((tally(engine, scene, task, strangers, rate) for scene in scenes), Counter())
 
@@ -103,7 +117,7 @@ def report_guard(engine: Engine, stage: Stage) -> None:
 
 def fitted(stage: Stage, scenes: list[Scene]) -> Calibration:
     """The map of the network's embeddings comes from the background speakers."""
-    voices = [stage.hear(clips[0].read()[: 8 * trials.RATE]) for clips in trials.bystanders(486).values()]
+    voices = [stage.hear(clips[0].read()[: 8 * trials.RATE]) for clips in trials.bystanders(BYSTANDERS).values()]
     embeddings = {band: np.array([voice.embedding(band) for voice in voices]) for band in BANDS}
     return calibrate(stage.background, stage.network, scenes, embeddings, lambda cases, description: cases)
 
@@ -146,8 +160,10 @@ def main() -> None:
     if args.fit:
         fitted(stage, [scene for scene, _ in scenes.values()]).save(args.fit)
     identities = stage.background.identity, stage.network and stage.network.identity
+    bystanders = stage.bystanders()
     for engine in engines(stage, load_calibration(args.fit or settings.calibration, *identities)):
         report(engine, scenes, args.strangers)
+        report_crowd(engine, scenes, bystanders, args.strangers)
         report_guard(engine, stage)
 
 

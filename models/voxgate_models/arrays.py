@@ -12,3 +12,9 @@ Frames = Floats
 """One feature vector a row: (T, D)."""
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def mean_over_time(frames: Frames) -> Floats:
+    """(..., T, D) to (..., D), as a matrix product, which is several times as quick as `mean` on a short clip."""
+    count = frames.shape[-2]
+    return np.full(count, 1 / count, np.float32) @ frames

@@ -21,7 +21,7 @@ from voxgate_models.vq import lbg, squared_distances
 from voxgate_models.whitening import Whitening, unit
 
 CODEBOOK_SIZE = 32
-SHARES = (0.6, 0.23, 0.17)  # of a similarity: the GMM, the network's activations, its embedding
+SHARES = (0.55, 0.27, 0.18)  # of a similarity: the GMM, the network's activations, its embedding
 DISTORTION_WEIGHT = 0.1  # of relative VQ distortion in the shortlist's score, beside the sketches' cosine
 NEIGHBOURS = 20  # the background voices that set a speaker's popularity
 

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from voxgate_models.arrays import RATE, Floats, Frames, Mask, Samples
-from voxgate_models.spectrum import BIN_HZ, FFT_SIZE, band_power, mel_edges_hz, triangular_filters
+from voxgate_models.spectrum import BIN_HZ, FFT_SIZE, band_power, cepstra, mel_edges_hz, triangular_filters
 
 Band = Literal["wide", "narrow"]
 BANDS: tuple[Band, ...] = ("wide", "narrow")
@@ -14,6 +14,7 @@ HOP = 256  # a 10 ms hop costs 60% more in every stage
 FRAME_SECONDS = HOP / RATE
 MEL_COUNT = 80
 DEPTH = 3e-5  # power below this share of the speech level reads as the same quiet: codecs and dither live there
+CEPSTRA: dict[Band, int] = {"wide": 24, "narrow": 18}  # more would follow the harmonics, which move from day to day
 
 _EDGES_HZ = mel_edges_hz(MEL_COUNT, 70, 7600, corner_hz=1000)
 CENTRES_HZ = _EDGES_HZ[1:-1]
@@ -30,6 +31,15 @@ def averager(bands: slice | Mask) -> Floats:
     weights[bands] = 1
     weights /= weights.sum()
     return weights
+
+
+def _cepstral(band: Band) -> Floats:
+    in_band = np.eye(MEL_COUNT, dtype=np.float32)[:, MELS[band]]
+    return np.column_stack([averager(MELS[band]), cepstra(in_band, CEPSTRA[band])])
+
+
+CEPSTRAL = {band: _cepstral(band) for band in BANDS}
+"""From log mels to their mean in the band, then their cepstra: (MEL_COUNT, 1 + CEPSTRA[band])."""
 
 
 def mel_power(samples: Samples) -> Frames:

@@ -13,7 +13,7 @@ from voxgate_models.gmm import Gmm, Statistics
 from voxgate_models.whitening import unit
 
 CODEBOOK_FRAMES = 400  # a codebook is trained on at most this many frames, spread over all the speech
-RELEVANCE = 8.0  # frames that move a component's mean halfway from the background's to their own
+RELEVANCE = 3.0  # frames that move a component's mean halfway from the background's to their own
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ class Measurement:
         return float(self.counts.sum()) * FRAME_SECONDS
 
     def supervector(self, ubm: Gmm) -> Floats:
-        """How far MAP adaptation moves the background's means, scaled so that distance bounds divergence: (K * D,)."""
+        """Which way MAP adaptation moves each of the background's means, weighted by how sure it is: (K * D,).
+
+        How far it moves them is left out, since a few sounds said in an odd way would outweigh the rest.
+        """
         means = ubm.adapted_means(Statistics(self.counts, self.centres * self.counts[..., None]), RELEVANCE)
-        shifts = (means - ubm.means) * ubm.divergence_scale
-        return unit(shifts.reshape(*shifts.shape[:-2], -1))
+        ways = unit((means - ubm.means) * ubm.divergence_scale)
+        ways *= (self.counts / (self.counts + RELEVANCE) * np.sqrt(ubm.weights))[..., None]
+        return unit(ways.reshape(*ways.shape[:-2], -1))

@@ -13,7 +13,7 @@ from voxgate_models.arrays import Floats
 from voxgate_models.speaker_model import Probe, SpeakerModel
 
 HALF_RELIABLE_SECONDS = 3.0  # of speech, at which a vector is half the voice and half the words
-MOST_MISMATCH = 1.0  # a harsh room against a clean enrolment; nothing worse was measured, so nothing worse earns more
+MOST_MISMATCH = 1.7  # a harsh room against a clean enrolment; nothing worse was measured, so nothing worse earns more
 AMPLE_RIVALS = 32
 
 
@@ -59,6 +59,6 @@ class Handicaps:
         return margins
 
 
-BUILT_IN = Handicaps(4, floor=0.145, scarcity=0.025, shared_damage=0.17, mismatch=0.04, length=0.13, popularity=0.3)
-FUSED = Handicaps(8, floor=0.12, scarcity=0.02, shared_damage=0.11, mismatch=0.05, length=0.24, popularity=0.0)
-BUILT_IN_SHARE = 0.35  # of the built-in similarity that is added to the neural model's
+BUILT_IN = Handicaps(3, floor=0.15, scarcity=0.02, shared_damage=0.145, mismatch=0.032, length=0.13, popularity=0.1)
+FUSED = Handicaps(8, floor=0.12, scarcity=0.02, shared_damage=0.085, mismatch=0.038, length=0.2, popularity=0.0)
+BUILT_IN_SHARE = 0.3  # of the built-in similarity that is added to the neural model's

@@ -16,7 +16,9 @@ from voxgate_models.measurement import Measurement
 from voxgate_models.scoring import BUILT_IN, BUILT_IN_SHARE, FUSED
 from voxgate_models.speaker_model import Probe, SpeakerModel, similarities
 
-SHORTLIST = 32  # a ring's speakers who are rescored; each costs 2 microseconds and fewer lose the right one in noise
+SHORTLIST = (
+    32  # a ring's speakers who are rescored; each costs a few microseconds and fewer lose the right one in noise
+)
 NEURAL_SHORTLIST = 16
 COHORT_SHORTLIST = 16
 

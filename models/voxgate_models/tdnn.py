@@ -1,17 +1,17 @@
 """A small time-delay network over log mels. It has heard noise, rooms and microphones, which a GMM cannot learn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from voxgate_models.arrays import Floats, Frames
-from voxgate_models.frontend import MEL_COUNT, MELS, Band
+from voxgate_models.arrays import Floats, Frames, mean_over_time
+from voxgate_models.frontend import CEPSTRAL, MELS, Band
 
 ENTRY_FRAMES = 4  # the first layer reads this many frames
 ENTRY_STRIDE = 2  # at every second frame, which halves the cost of the rest
 DILATIONS = (1, 2)  # each middle layer reads its own step and the steps this far to either side
 INPUT_SCALE = 3.0
-RESTORATION = 0.85  # the share of its correction that is applied: all of it smooths away some of the voice
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,31 @@ class Layer:
         outputs = self(inputs)
         return np.maximum(outputs, np.zeros_like(self.bias), out=outputs)
 
+    def then(self, matrix: Floats) -> "Layer":
+        """This layer with each run of `len(matrix)` outputs multiplied by the matrix."""
+        weights, bias = (part.reshape(-1, len(matrix)) @ matrix for part in (self.weights, self.bias))
+        return Layer(weights.reshape(len(self.weights), -1), bias.ravel())
+
+
+@dataclass(frozen=True)
+class GatedLayer:
+    """Its outputs are scaled and shifted by their mean over the clip, so that a frame is read knowing the channel."""
+
+    frames: Layer
+    gate: Layer
+
+    def __call__(self, inputs: Floats) -> Floats:
+        outputs = self.frames.rectified(inputs)
+        setting, width = self.gate(mean_over_time(outputs))[..., None, :], outputs.shape[-1]
+        outputs *= 1 + np.tanh(setting[..., :width] / 2)
+        outputs += setting[..., width:]
+        return outputs
+
 
 @dataclass(frozen=True)
 class Tdnn:
-    entry: Layer
-    middle: dict[str, Layer]
+    entry: GatedLayer
+    middle: dict[str, GatedLayer]
     """By dilation."""
     top: Layer
     embed: Layer
@@ -42,24 +62,27 @@ class Tdnn:
     """From top units, and from their mean, to what noise, room and microphone did to the input."""
 
     def listen(self, log_mels: Frames, band: Band) -> tuple[Floats, Frames]:
-        """The mean and mean square of each top unit, and the log mels as they would be if recorded well.
+        """The mean and mean square of each top unit, and what to add to the cepstra for them to sound well recorded.
 
-        (..., T, MEL_COUNT) to (..., 2, units) and (..., T - 2 or 3, MEL_COUNT).
+        (..., T, MEL_COUNT) to (..., 2, units) and (..., T - 2 or 3, 1 + CEPSTRA[band]), from the second frame on.
         """
         inputs = network_input(log_mels, band)
         steps = inputs.shape[-2] - ENTRY_FRAMES + 1
         windows = [inputs[..., at : at + steps : ENTRY_STRIDE, :] for at in range(ENTRY_FRAMES)]
-        hidden = self.entry.rectified(np.concatenate(windows, axis=-1))
+        hidden = self.entry(np.concatenate(windows, axis=-1))
         for dilation, layer in self.middle.items():
-            hidden += layer.rectified(_with_neighbours(hidden, int(dilation)))
+            hidden += layer(_with_neighbours(hidden, int(dilation)))
         units = self.top.rectified(hidden)
-        average = np.full(units.shape[-2], 1 / units.shape[-2], np.float32)
-        mean = average @ units
-        restored = self.restore_frame(units).reshape(*inputs.shape[:-2], -1, MEL_COUNT)
-        restored += self.restore_clip(mean)[..., None, :]
-        restored *= RESTORATION * INPUT_SCALE
-        restored += log_mels[..., 1 : 1 + restored.shape[-2], :]
-        return np.stack([mean, average @ np.square(units, out=units)], axis=-2), restored
+        mean, (by_frame, by_clip) = mean_over_time(units), self._restorers[band]
+        corrections = by_frame(units).reshape(*inputs.shape[:-2], -1, len(by_clip.bias))
+        corrections += by_clip(mean)[..., None, :]
+        return np.concatenate([mean[..., None, :], mean_over_time(np.square(units))[..., None, :]], -2), corrections
+
+    @cached_property
+    def _restorers(self) -> dict[Band, tuple[Layer, Layer]]:
+        """The restoring layers, made to answer in each band's cepstra, which is a third of the work."""
+        bases = {band: INPUT_SCALE * basis for band, basis in CEPSTRAL.items()}
+        return {band: (self.restore_frame.then(basis), self.restore_clip.then(basis)) for band, basis in bases.items()}
 
 
 def network_input(log_mels: Frames, band: Band) -> Frames:

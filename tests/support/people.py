@@ -11,7 +11,7 @@ from tests.support.audio import wav
 from tests.support.service import Site, enrolment
 from voxgate.cli import main
 
-ADA, BEN, CLEO, DEV, STRANGER = 1, 0, 11, 3, 2
+ADA, BEN, CLEO, DEV, STRANGER = 1, 0, 11, 3, 188
 SILENCE = wav([0.0] * 32000)
 
 

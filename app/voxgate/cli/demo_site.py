@@ -26,7 +26,7 @@ HOST = "127.0.0.1"
 START_SECONDS = 120
 # Numbers of synthetic voices that are clearly unlike one another.
 MEMBERS = {"ada": 1, "ben": 0, "cleo": 11, "dev": 3}
-STRANGER = 2
+STRANGER = 188
 ENROLMENT_SECONDS = 30
 PROBE_SECONDS = 4
 

@@ -15,7 +15,7 @@ def train_background(
     folder: Corpus,
     out: Annotated[Path, typer.Option(help="The file to write.")] = Path("background.safetensors"),
     seed: Annotated[int, typer.Option(min=0, help="The same seed and recordings give the same model.")] = 0,
-    steps: Annotated[int, typer.Option(min=1, help="Of the network's training.")] = 10_000,
+    steps: Annotated[int, typer.Option(min=1, help="Of the network's training.")] = 16_000,
     speaker_level: SpeakerLevel = None,
 ) -> None:
     """Train a background model on speakers who will never be enrolled. Needs the `train` extra."""

@@ -23,7 +23,7 @@ from voxgate_models.whitening import Whitening
 
 COMPONENTS = 128
 EM_ITERATIONS = 12
-SUPERVECTOR_NUISANCES = 32  # removing more takes the voice with them
+SUPERVECTOR_NUISANCES = 48  # removing more takes the voice with them
 ACTIVATION_NUISANCES = 256
 COHORT_SIZE = 256  # each costs 12 KB of the model file
 VOICES = 3000
@@ -32,8 +32,8 @@ PROBE_FRAMES = 160
 COHORT_FRAMES = 900
 BATCH = 100
 
-VARIED = Harshness(room=0.35, noise=0.35, colour_db=6.0)
-HARSH = Harshness(room=0.55, noise=0.4, colour_db=10.0)  # all that must still count as speech
+VARIED = Harshness(room=0.6, noise=0.5, colour_db=6.0)
+HARSH = Harshness(room=0.9, noise=0.55, colour_db=10.0)  # all that must still count as speech
 
 Result = TypeVar("Result")
 

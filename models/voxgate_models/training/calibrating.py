@@ -23,7 +23,7 @@ from voxgate_models.voiceprint import Voiceprint
 from voxgate_models.whitening import unit
 
 LEAST_SPEAKERS = 10
-STRANGERS = 3000  # attempts measured for each scene and size of gallery
+STRANGERS = 6000  # attempts measured for each scene and size of gallery
 TAIL_FROM = 0.01  # the strangers in this top share are enough to fit an exponential tail to, and rarer rates follow it
 # Each case's limit is an estimate, so the highest of many is too high. This quantile of them stands for the hardest.
 HARDEST = 0.92

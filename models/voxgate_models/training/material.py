@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import signal
 
 from voxgate_models.arrays import RATE, Floats, Frames, Indices, Samples
-from voxgate_models.frontend import HOP, MELS, mel_power
+from voxgate_models.frontend import HOP, MEL_COUNT, MELS, mel_power
 from voxgate_models.speech import Activity
 from voxgate_models.training import noises
 from voxgate_models.training.rooms import reverberated
@@ -17,6 +17,9 @@ from voxgate_models.training.rooms import reverberated
 SPEEDS = (25, 23, 27, 21, 29, 19, 31)  # in 25ths; a speaker played faster or slower counts as another voice
 ROOMS = 2  # reverberant copies of every clip, beside the dry one
 MIN_FRAMES = 64
+TEMPO = 0.22  # a crop is spoken up to this much faster or slower, as a log, so that pace does not mark a voice
+SNR_DB = (3, 36)
+DYNAMICS, EFFORT = 0.12, 0.15  # how much a frame's level, and its tilt, are made to follow its loudness
 NOISE_FRAMES = 30_000
 TALKERS, TALKER_SAMPLES = 400, 6 * RATE
 _HEADROOM = 100.0  # brings amplitudes to the middle of float16's range
@@ -67,10 +70,11 @@ class Material:
         return self.degraded(self.places(voices, frames, rng), harshness, rng)
 
     def places(self, voices: Indices, frames: int, rng: np.random.Generator) -> Indices:
-        """The frames of a random stretch of each voice, which is repeated if it is too short: (n, frames)."""
+        """A random stretch of each voice at a random pace, which is repeated if it is too short: (n, frames)."""
         lengths = self.lengths[voices, None]
-        first = rng.integers(np.maximum(lengths - frames, 0) + 1)
-        places: Indices = self.starts[voices, None] + (first + np.arange(frames)) % lengths
+        steps = (np.arange(frames) * np.exp(rng.uniform(-TEMPO, TEMPO, lengths.shape))).astype(np.intp)
+        first = rng.integers(np.maximum(lengths - steps[:, -1:], 1))
+        places: Indices = self.starts[voices, None] + (first + steps) % lengths
         return places
 
     def clean(self, places: Indices) -> Floats:
@@ -78,14 +82,18 @@ class Material:
 
     def degraded(self, places: Indices, harshness: Harshness, rng: np.random.Generator) -> Floats:
         count, frames = places.shape
-        copy = rng.integers(1, 1 + ROOMS, (count, 1)) * (rng.random((count, 1)) < harshness.room)
-        power = _power(self.amplitude[copy, places])
+        power = self.clean(places)
+        indoors = np.flatnonzero(rng.random(count) < harshness.room)
+        echo = _power(self.amplitude[rng.integers(1, 1 + ROOMS, (len(indoors), 1)), places[indoors]])
+        # Half of the rooms are heard in full, and the rest faintly, as from close to the microphone.
+        share = np.minimum(10 ** rng.uniform(-2, 2, (len(indoors), 1, 1)), 1).astype(np.float32)
+        power[indoors] = (1 - share) * power[indoors] + share * echo
         noisy = np.flatnonzero(rng.random(count) < harshness.noise)
         noise = self.noise_crops(len(noisy), frames, rng)
-        gain = _level(power[noisy]) / _level(noise) * 10 ** (-rng.uniform(3, 25, (len(noisy), 1, 1)) / 10)
+        gain = _level(power[noisy]) / _level(noise) * 10 ** (-rng.uniform(*SNR_DB, (len(noisy), 1, 1)) / 10)
         power[noisy] += noise * gain.astype(np.float32)
         power *= noises.colours(count, harshness.colour_db, rng) ** (rng.random((count, 1, 1), np.float32) ** 2)
-        return power
+        return _with_other_dynamics(power, rng)
 
     def noise_crops(self, count: int, frames: int, rng: np.random.Generator) -> Floats:
         """Stretches of noise, each with its own colour: (count, frames, MEL_COUNT)."""
@@ -114,6 +122,15 @@ def _copies(samples: Samples, rng: np.random.Generator) -> NDArray[np.float16]:
     power = np.stack([dry, *(mel_power(reverberated(samples, rng)) for _ in range(ROOMS))])[:, speech]
     amplitude: NDArray[np.float16] = (_HEADROOM * np.sqrt(power / _level(power))).astype(np.float16)
     return amplitude
+
+
+def _with_other_dynamics(power: Floats, rng: np.random.Generator) -> Floats:
+    """Loud frames made louder or softer, brighter or duller, as gain control, noise gates and vocal effort do."""
+    loudness = power.mean(axis=2, keepdims=True)
+    loudness = np.log(np.clip(loudness / loudness.mean(axis=1, keepdims=True), 1e-3, 10))
+    level, tilt = rng.standard_normal((2, len(power), 1, 1), np.float32)
+    power *= np.exp(loudness * (DYNAMICS * level + EFFORT * tilt * np.linspace(-1, 1, MEL_COUNT, dtype=np.float32)))
+    return power
 
 
 def _power(amplitude: NDArray[np.float16]) -> Floats:

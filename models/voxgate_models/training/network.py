@@ -7,16 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from voxgate_models.arrays import Indices
 from voxgate_models.frontend import MEL_COUNT, MELS, log_mels
-from voxgate_models.tdnn import DILATIONS, ENTRY_FRAMES, ENTRY_STRIDE, Layer, Tdnn, network_input
+from voxgate_models.tdnn import DILATIONS, ENTRY_FRAMES, ENTRY_STRIDE, GatedLayer, Layer, Tdnn, network_input
 from voxgate_models.training.intonation import pitch_shifts
 from voxgate_models.training.material import Harshness, Material
 
-WIDTH, UNITS, EMBEDDING = 192, 512, 192  # half a million weights, which take half a millisecond for 3 s
+WIDTH, UNITS, EMBEDDING = 192, 512, 192  # wider is more accurate, and costs every request
 BATCH, NARROW, FRAMES = 128, 26, 100  # crops a step, those of them in the telephone band, and their length
-HARSHNESS = Harshness(room=0.35, noise=0.5, colour_db=7.0)
+HARSHNESS = Harshness(room=0.6, noise=0.7, colour_db=7.0)
 MARGIN, SHARPNESS = 0.15, 30.0  # of the additive-margin softmax
 RESTORATION_WEIGHT = 30.0
+LEAST_FRAMES = 200  # a voice with fewer would be learnt by its words, unless most of the corpus is as short
 
 
 class _Block(nn.Module):
@@ -33,13 +35,27 @@ class _Block(nn.Module):
         return _layer(self.linear.weight * gain[:, None], shift)
 
 
+class _Stage(nn.Module):
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.block, self.gate = _Block(inputs, WIDTH), nn.Linear(WIDTH, 2 * WIDTH)
+
+    def forward(self, *parts: Tensor) -> Tensor:
+        hidden = self.block(*parts)
+        gain, shift = self.gate(hidden.mean(dim=1, keepdim=True)).chunk(2, dim=2)
+        return torch.addcmul(shift, hidden, 2 * torch.sigmoid(gain))
+
+    def folded(self) -> GatedLayer:
+        return GatedLayer(self.block.folded(), _layer(self.gate.weight, self.gate.bias))
+
+
 class _Network(nn.Module):
     """`Tdnn` with batch normalisation, which is folded into the weights afterwards."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.entry, self.top = _Block(ENTRY_FRAMES * MEL_COUNT, WIDTH), _Block(WIDTH, UNITS)
-        self.middle = [_Block(3 * WIDTH, WIDTH) for _ in DILATIONS]
+        self.entry, self.top = _Stage(ENTRY_FRAMES * MEL_COUNT), _Block(WIDTH, UNITS)
+        self.middle = [_Stage(3 * WIDTH) for _ in DILATIONS]
         self.registered = nn.ModuleList(self.middle)
         self.pooled_norm, self.embedding_norm = nn.BatchNorm1d(2 * UNITS), nn.BatchNorm1d(EMBEDDING, affine=False)
         self.embed = nn.Linear(2 * UNITS, EMBEDDING, bias=False)
@@ -76,7 +92,9 @@ def train_network(material: Material, steps: int, ticks: Iterable[int], rng: np.
     """ticks: `range(steps)`, perhaps through a progress bar."""
     torch.manual_seed(int(rng.integers(2**31)))
     network = _Network()
-    prototypes = nn.Parameter(0.05 * torch.randn(len(material.lengths), EMBEDDING))
+    ample = np.flatnonzero(material.lengths >= min(LEAST_FRAMES, np.median(material.lengths)))
+    likelihoods = material.lengths[ample] / material.lengths[ample].sum()
+    prototypes = nn.Parameter(0.05 * torch.randn(len(ample), EMBEDDING))
     matrices, vectors = ([each for each in network.parameters() if each.ndim == ndim] for ndim in (2, 1))
     optimisers = [
         torch.optim.Muon(matrices, 5e-3, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
@@ -88,7 +106,8 @@ def train_network(material: Material, steps: int, ticks: Iterable[int], rng: np.
         for each in optimisers
     ]
     for step in ticks:
-        voices, inputs, wanted = _batch(material, rng)
+        drawn = rng.choice(len(ample), BATCH, p=likelihoods)
+        voices, (inputs, wanted) = torch.from_numpy(drawn), _batch(material, ample[drawn], rng)
         with torch.autocast("cpu", torch.bfloat16):
             embeddings, corrections = network(inputs)
             cosines = (functional.normalize(embeddings) @ functional.normalize(prototypes).T).float()
@@ -102,14 +121,13 @@ def train_network(material: Material, steps: int, ticks: Iterable[int], rng: np.
     return network.folded()
 
 
-def _batch(material: Material, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
-    """Voices, their degraded crops, and the corrections that would make those clean."""
-    voices = rng.choice(len(material.lengths), BATCH, p=material.lengths / material.lengths.sum())
+def _batch(material: Material, voices: Indices, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """A degraded crop of each voice, and the corrections that would make it clean."""
     places, shifts = material.places(voices, FRAMES, rng), pitch_shifts(BATCH, rng)
     heard = log_mels(material.degraded(places, HARSHNESS, rng)) @ shifts
     wanted = network_input(log_mels(material.clean(places)) @ shifts, "wide") - network_input(heard, "wide")
     inputs = np.concatenate([network_input(heard[:NARROW], "narrow"), network_input(heard[NARROW:], "wide")])
-    return torch.from_numpy(voices), torch.from_numpy(inputs), torch.from_numpy(wanted[:, 1:-1])
+    return torch.from_numpy(inputs), torch.from_numpy(wanted[:, 1:-1])
 
 
 def _restoration_loss(errors: Tensor) -> Tensor:
