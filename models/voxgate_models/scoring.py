@@ -50,7 +50,7 @@ class Handicaps:
         rivals = np.sort(np.concatenate([similarities, others]))[-self.rivals - 1 : -1].sum() / self.rivals
         floor = self.floor + self.scarcity * max(1 - len(models) / AMPLE_RIVALS, 0) + kinship
         expected = (
-            np.maximum(rivals, floor + self.shared_damage * np.minimum(damage, probe.damage))
+            np.maximum(rivals, floor + self.shared_damage * np.sqrt(np.minimum(damage, probe.damage)))
             - self.mismatch * np.minimum(np.abs(damage - probe.damage), MOST_MISMATCH)
             + self.length * probe.speech_seconds / (probe.speech_seconds + HALF_RELIABLE_SECONDS)
             + self.popularity * popularity
@@ -59,6 +59,6 @@ class Handicaps:
         return margins
 
 
-BUILT_IN = Handicaps(3, floor=0.15, scarcity=0.02, shared_damage=0.145, mismatch=0.032, length=0.13, popularity=0.1)
-FUSED = Handicaps(8, floor=0.12, scarcity=0.02, shared_damage=0.085, mismatch=0.038, length=0.2, popularity=0.0)
+BUILT_IN = Handicaps(3, floor=0.1, scarcity=0.03, shared_damage=0.18, mismatch=0.032, length=0.13, popularity=0.1)
+FUSED = Handicaps(8, floor=0.095, scarcity=0.02, shared_damage=0.1, mismatch=0.038, length=0.2, popularity=0.0)
 BUILT_IN_SHARE = 0.3  # of the built-in similarity that is added to the neural model's

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, Self
 Decision = Literal["match", "no_match", "retry"]
 
 DOUBT = 2.0  # a score this close below the threshold is worth another try
-LEAD = 2.0  # and one that leads the next speaker by less may be the wrong name
+LEAD = 4.0  # and one that leads the next speaker by less may be the wrong name: 4 is odds of 55 to 1
+CLAIM_LEAD = -2.0  # a claim has chosen among look-alikes already, so it fails only when someone else is clearly ahead
 
 
 class Candidate(NamedTuple):
@@ -52,7 +53,7 @@ class Ranking:
         if not self.scores:
             return False
         contender = self.contender(claimed)
-        return contender.score >= sure and self.lead(contender) >= 2 * LEAD
+        return contender.score >= sure and self.lead(contender) >= LEAD
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,7 @@ class Verdict:
     def on(cls, ranking: Ranking, threshold: float, claimed: str | None, flaw: str | None, top: int) -> Self:
         contender = ranking.contender(claimed)
         shown = ranking.best(top) if claimed is None else (contender,)
-        # A claim has chosen among look-alikes already, so it fails only when someone else is clearly ahead.
-        is_clear = ranking.lead(contender) >= (LEAD if claimed is None else -LEAD)
+        is_clear = ranking.lead(contender) >= (LEAD if claimed is None else CLAIM_LEAD)
         if flaw is None and is_clear and contender.score >= threshold:
             return cls("match", None, threshold, contender.speaker_id, contender.score, shown, ranking.search)
         if flaw or (contender.score >= threshold - DOUBT and (is_clear or claimed is None)):
