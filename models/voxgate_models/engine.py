@@ -20,7 +20,7 @@ from voxgate_models.voiceprint import ClipSummary, Voiceprint
 RECIPE = 1  # raise this with any change to what summaries or voiceprints hold, so that stored ones are rebuilt
 EARLY_SHARE = 0.1  # of the false-accept rate that is spent on answers given before everything has been searched
 # A clip that scores less against the speaker's other clips is clearly someone else. Under 1% of true clips do.
-OTHER_VOICE, OTHER_VOICE_BY_NETWORK = -7.5, -10.0
+OTHER_VOICE, OTHER_VOICE_BY_NETWORK = -8.5, -10.0
 USUAL_SEMITONES, SEMITONE_COST = 4.0, 0.7  # a pitch further from theirs than people usually move counts against it
 LOOKALIKE_RATE = 0.001  # of new voices that are wrongly said to be enrolled already
 
