@@ -8,6 +8,9 @@ LOCK := requirements.lock
 INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile --constraint $(LOCK)
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 $(BIN)/python -m pytest
 
+# Modules are compiled when first imported. Were that not kept, every start would take seconds longer.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help run test setup lint format wheel test-wheel lock
 .NOTPARALLEL:
 
