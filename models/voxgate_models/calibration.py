@@ -12,16 +12,18 @@ from voxgate_models.frontend import Band
 
 USUAL_RATE = 0.001
 MEASURED_SIZE = 100  # the largest gallery that calibration tries
-GROWTH = 0.1
+CHECKED_SIZE = 630  # and the largest in which the rate has been checked
+GROWTH, CROWD_GROWTH = 0.1, 0.5  # of a stranger's chances, as powers of the size, up to each of those
 
 
 def chances(speakers: int) -> float:
     """How many times as often a stranger beats a threshold against so many speakers as against one.
 
-    More speakers are more targets but also more rivals, so up to MEASURED_SIZE this grows slowly. Beyond it, every
-    further speaker is counted in full.
+    More speakers are more targets but also more rivals, so this grows slowly. Beyond CHECKED_SIZE, every further
+    speaker is counted in full.
     """
-    return math.pow(min(max(speakers, 1), MEASURED_SIZE), GROWTH) * max(speakers / MEASURED_SIZE, 1)
+    few, crowd = min(max(speakers, 1), MEASURED_SIZE), min(max(speakers, MEASURED_SIZE), CHECKED_SIZE)
+    return math.pow(few, GROWTH) * math.pow(crowd / MEASURED_SIZE, CROWD_GROWTH) * max(speakers / CHECKED_SIZE, 1)
 
 
 @dataclass(frozen=True)
