@@ -11,7 +11,7 @@ PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 $(BI
 # Modules are compiled when first imported. Were that not kept, every start would take seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test setup lint format wheel test-wheel lock
+.PHONY: help run test setup lint format migration wheel test-wheel lock
 .NOTPARALLEL:
 
 help:
@@ -25,14 +25,20 @@ test: lint ## Lint, then run the tests; ARGS="tests/models -x" passes arguments
 
 setup: $(VENV)/.dev ## Install the project and its development tools
 
-lint: setup ## Run ruff on all code, and strict mypy on the source
+lint: setup ## Run ruff on all code, and strict mypy and import-linter on the source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 format: setup ## Format the code and sort its imports
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
+
+migration: setup ## Draft a migration from the changes to storage/tables.py; NAME="Add the watchlist"
+	$(if $(NAME),,$(error Name it: make migration NAME="Add the watchlist"))
+	$(BIN)/python migrations/draft.py "$(NAME)"
+	$(BIN)/ruff format --quiet migrations
 
 wheel: $(BIN)/pip ## Build the wheel into dist/
 	rm -f dist/voxgate-*.whl

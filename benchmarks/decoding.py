@@ -15,9 +15,9 @@ import numpy as np
 from starlette.requests import Request
 
 from tests.support.audio import bomb, encoded, multipart, wav, written
+from voxgate.api.uploads import read_uploads
 from voxgate.audio.decode import decode_all
 from voxgate.audio.limits import AudioLimits
-from voxgate.audio.upload import read_uploads
 from voxgate.errors import Problem
 from voxgate_models.synthetic import Voice
 

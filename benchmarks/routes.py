@@ -19,7 +19,7 @@ from benchmarks.support.floors import floors_ms
 from benchmarks.support.meter import Meter, print_table
 from tests.support.audio import encoded, multipart, wav
 from tests.support.service import ADMIN_KEY, Site
-from voxgate.app import ROUTERS
+from voxgate.api.app import ROUTERS
 from voxgate_client import AsyncClient, Client
 
 MEMBERS, BYSTANDERS = 20, 20

@@ -19,7 +19,7 @@ from benchmarks.support.crowd import Crowd
 from benchmarks.support.meter import Cost, Meter, print_table
 from tests.support.audio import multipart, wav
 from tests.support.service import Site
-from voxgate.server.overload import BUSY_SECONDS
+from voxgate.api.overload import BUSY_SECONDS
 
 MEMBERS, BYSTANDERS = 60, 150
 ROUNDS, CHANGES_A_ROUND = 4, 5

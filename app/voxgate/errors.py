@@ -11,10 +11,12 @@ class Problem(Exception):
     code: ClassVar[str] = "internal_error"
     title: ClassVar[str] = "Internal error"
 
-    def __init__(self, detail: str, *, retry_after_seconds: int | None = None) -> None:
+    def __init__(self, detail: str, *, retry_after_seconds: int | None = None, clip: int | None = None) -> None:
         super().__init__(detail)
         self.detail = detail
         self.retry_after_seconds = retry_after_seconds
+        self.clip = clip
+        """The number, from 1, of the form's clip that is at fault."""
 
 
 class Unauthorized(Problem):

@@ -8,6 +8,7 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from voxgate.audio.limits import AudioLimits
 from voxgate.errors import SetupError, describe_faults
 
 Secret = Annotated[SecretStr, Field(min_length=16)]
@@ -75,12 +76,12 @@ class Settings(BaseSettings):
     replay_days: float = Field(30, gt=0, le=36500)
     """How long the fingerprint of a recording recognised at a door is kept."""
 
-    max_request_bytes: PositiveInt = 100 * 1024 * 1024
-    max_clip_seconds: PositiveFloat = 600
-    max_request_clips: PositiveInt = 50
-    max_request_seconds: PositiveFloat = 1200
+    max_request_bytes: PositiveInt = AudioLimits.request_bytes
+    max_clip_seconds: PositiveFloat = AudioLimits.clip_seconds
+    max_request_clips: PositiveInt = AudioLimits.request_clips
+    max_request_seconds: PositiveFloat = AudioLimits.request_seconds
     max_speaker_seconds: PositiveFloat = 1800
-    upload_stall_seconds: PositiveFloat = 30
+    upload_stall_seconds: PositiveFloat = AudioLimits.upload_stall_seconds
 
     @classmethod
     def load(cls, **flags: Any) -> Self:
@@ -92,6 +93,16 @@ class Settings(BaseSettings):
                 {**fault, "loc": [f"VOXGATE_{name}".upper() for name in fault["loc"]]} for fault in error.errors()
             ]
             raise SetupError(describe_faults(faults)) from None
+
+    @property
+    def audio_limits(self) -> AudioLimits:
+        return AudioLimits(
+            request_bytes=self.max_request_bytes,
+            clip_seconds=self.max_clip_seconds,
+            request_clips=self.max_request_clips,
+            request_seconds=self.max_request_seconds,
+            upload_stall_seconds=self.upload_stall_seconds,
+        )
 
     @property
     def sqlite_file(self) -> Path:

@@ -14,11 +14,12 @@ import numpy as np
 
 from tests.support.service import Site
 from tests.support.shared import shared
+from voxgate.engine import build_engine
 from voxgate.events.record import Entry
-from voxgate.gallery.rebuild import switch_if_complete
 from voxgate.gallery.tree import StoredTree
+from voxgate.jobs.rebuild import switch_if_complete
+from voxgate.repository import Repository
 from voxgate.server.setup import prepare
-from voxgate.service import Service
 from voxgate.speakers.edit import create_speaker
 from voxgate.speakers.schemas import Details
 from voxgate.storage.tables import speakers
@@ -55,18 +56,19 @@ class Crowd:
 
     def stock(self, site: Site, size: int) -> None:
         """Write speakers, their voiceprints and an enrolment's events straight to the store, without audio."""
+        settings = prepare(site.settings()).settings
         everyone = islice(chain(self._members.items(), self._copies()), size)
-        with closing(Service(prepare(site.settings()).settings)) as service:
-            switch_if_complete(service)
+        with closing(Repository.open(settings, build_engine(settings).version)) as repository:
+            switch_if_complete(repository)
             while batch := list(islice(everyone, SPEAKERS_A_TRANSACTION)):
-                with service.change(None) as change:
+                with repository.change(None) as change:
                     for speaker_id, voiceprint in batch:
                         create_speaker(change, speaker_id, Details())
-                        service.voices.add_voiceprint(change.connection, speaker_id, voiceprint)
+                        repository.voices.add_voiceprint(change.connection, speaker_id, voiceprint)
                         change.record(Entry("enrollment.added", speaker_id, detail={"enrollment_ids": []}))
-            with service.change(None) as change:
+            with repository.change(None) as change:
                 change.connection.execute(speakers.update().values(voice_revision=change.state.revision))
-                StoredTree(change, service.voices).replant()
+                StoredTree(change, repository.voices).replant()
 
     def _copies(self) -> Iterator[tuple[str, Voiceprint]]:
         chance = np.random.default_rng(0)

@@ -92,7 +92,7 @@ class AsyncClient(BaseClient[httpx.AsyncClient]):
     async def _make(self, call: Call[T]) -> T:
         from asyncio import sleep  # slow to import, and a blocking program never needs it
 
-        exchange = Exchange(self._service, call)
+        exchange = Exchange(self._target, call)
         while True:
             try:
                 return exchange.result(await self._http.send(exchange.request))

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import httpx
 
 from voxgate_client.errors import BadArgument
-from voxgate_client.exchange import Service
+from voxgate_client.exchange import Target
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 # A proxy named in the environment has no business seeing a key that is meant for this machine.
@@ -37,13 +37,13 @@ class BaseClient(Generic[Http]):
         """`url` and `key` default to VOXGATE_URL and VOXGATE_KEY. `tls` can trust a private authority."""
         url = check_url(os.environ.get("VOXGATE_URL") or DEFAULT_URL if url is None else url)
         key = _check_key(os.environ.get("VOXGATE_KEY", "") if key is None else key)
-        self._service = Service(url, key, timeout_seconds, enroll_timeout_seconds, retries)
+        self._target = Target(url, key, timeout_seconds, enroll_timeout_seconds, retries)
         options: dict[str, Any] = {"verify": tls or True, "transport": transport, "mounts": _NO_PROXY}
         self._http: Http = self._http_class(**options)
 
     @property
     def url(self) -> str:
-        return self._service.url
+        return self._target.url
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.url!r})"

@@ -67,7 +67,7 @@ class Client(BaseClient[httpx.Client]):
         self.close()
 
     def _make(self, call: Call[T]) -> T:
-        exchange = Exchange(self._service, call)
+        exchange = Exchange(self._target, call)
         while True:
             try:
                 return exchange.result(self._http.send(exchange.request))

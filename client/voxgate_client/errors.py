@@ -26,11 +26,17 @@ class UnexpectedAnswer(VoxgateError):
 
 
 class ApiError(VoxgateError):
-    """The service refused. `code` is for programs, `detail` for people, and `retry_after` is in seconds."""
+    """The service refused. `code` is for programs, `detail` for people, and `retry_after` is in seconds.
 
-    def __init__(self, status: int, code: str, detail: str, retry_after: int | None = None) -> None:
-        super().__init__(status, code, detail, retry_after)
+    `clip` is the number, from 1, of the enrolment clip that is at fault, if one is.
+    """
+
+    def __init__(
+        self, status: int, code: str, detail: str, retry_after: int | None = None, clip: int | None = None
+    ) -> None:
+        super().__init__(status, code, detail, retry_after, clip)
         self.status, self.code, self.detail, self.retry_after = status, code, detail, retry_after
+        self.clip = clip
 
     def __str__(self) -> str:
         return self.detail
@@ -39,12 +45,12 @@ class ApiError(VoxgateError):
     def _of(cls, response: httpx.Response) -> Self:
         try:
             problem = response.json()
-            code, detail = str(problem["code"]), str(problem["detail"])
+            code, detail, clip = str(problem["code"]), str(problem["detail"]), problem.get("clip")
         except (ValueError, LookupError, TypeError):
-            code = "http_error"
+            code, clip = "http_error", None
             detail = f"The answer was HTTP {response.status_code}, and not from voxgate. Check the URL and any proxy."
         wait = response.headers.get("retry-after", "")
-        return cls(response.status_code, code, detail, int(wait) if wait.isdecimal() else None)
+        return cls(response.status_code, code, detail, int(wait) if wait.isdecimal() else None, clip)
 
 
 class Unauthorized(ApiError):

@@ -22,7 +22,7 @@ _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 
 @dataclass(frozen=True)
-class Service:
+class Target:
     url: str
     key: str = field(repr=False)
     timeout_seconds: float
@@ -31,9 +31,9 @@ class Service:
 
 
 class Exchange(Generic[T]):
-    def __init__(self, service: Service, call: Call[T]) -> None:
-        self._service, self._call = service, call
-        self._timeout_seconds = service.enroll_timeout_seconds if call.clips else service.timeout_seconds
+    def __init__(self, target: Target, call: Call[T]) -> None:
+        self._target, self._call = target, call
+        self._timeout_seconds = target.enroll_timeout_seconds if call.clips else target.timeout_seconds
         self._started, self._retries = time.monotonic(), 0
         self.request = self._build()
 
@@ -43,19 +43,19 @@ class Exchange(Generic[T]):
         try:
             return self._call.read(response)
         except (ValueError, LookupError, TypeError) as error:
-            raise UnexpectedAnswer(f"{self._service.url} did not answer as voxgate does. Check the URL.") from error
+            raise UnexpectedAnswer(f"{self._target.url} did not answer as voxgate does. Check the URL.") from error
 
     def pause_seconds(self, failure: httpx.RequestError | Unavailable) -> float:
         """How long to wait before sending the request again. Raises where that is unsafe or no use."""
         pause = min(FIRST_PAUSE_SECONDS * 2.0**self._retries * random.uniform(1, 2), LONGEST_PAUSE_SECONDS)
         if isinstance(failure, Unavailable):
             pause = max(pause, failure.retry_after or 0)
-        if self._retries < self._service.retries and pause <= LONGEST_PAUSE_SECONDS and self._is_safe(failure, pause):
+        if self._retries < self._target.retries and pause <= LONGEST_PAUSE_SECONDS and self._is_safe(failure, pause):
             self._retries += 1
             return pause
         if isinstance(failure, Unavailable):
             raise failure
-        url = self._service.url
+        url = self._target.url
         if isinstance(failure, httpx.TimeoutException):
             raise TimedOut(f"{url} gave no answer within {self._timeout_seconds:g} s. Try again.") from failure
         cause = str(failure) or type(failure).__name__
@@ -69,7 +69,7 @@ class Exchange(Generic[T]):
         return self._call.repeat == "freely" or isinstance(failure, _NEVER_SENT)
 
     def _build(self) -> httpx.Request:
-        call, headers = self._call, {"Authorization": f"Bearer {self._service.key}", "User-Agent": "voxgate-client"}
+        call, headers = self._call, {"Authorization": f"Bearer {self._target.key}", "User-Agent": "voxgate-client"}
         if call.repeat == "under_idempotency_key":
             headers["Idempotency-Key"] = secrets.token_hex(16)
         if call.probe:
@@ -77,7 +77,7 @@ class Exchange(Generic[T]):
         query = urlencode({name: value for name, value in call.params.items() if value is not None}, errors="replace")
         return httpx.Request(
             call.method,
-            self._service.url + call.path + (query and f"?{query}"),
+            self._target.url + call.path + (query and f"?{query}"),
             headers=headers,
             content=call.probe.data if call.probe else None,
             files=[("audio", (clip.name, clip.data, clip.content_type)) for clip in call.clips] or None,

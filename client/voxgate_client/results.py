@@ -101,6 +101,8 @@ class Speaker(Result):
 class EnrollmentWarning(Result):
     code: str
     detail: str
+    clip: int | None = None
+    """The number, from 1, of the clip that it is about."""
 
 
 @dataclass(frozen=True, kw_only=True)

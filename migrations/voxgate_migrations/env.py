@@ -1,6 +1,7 @@
-"""Runs the migrations on the connection, and inside the transaction, that the service hands over."""
+"""Runs the migrations on the connection, and inside the transaction, that the caller hands over."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
+attributes = context.config.attributes
+context.configure(connection=attributes["connection"], **attributes.get("autogenerate", {}))
 context.run_migrations()

@@ -19,7 +19,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import NullPool, create_engine, make_url, text
 
 from tests.support.audio import wav
-from voxgate.app import create_app
+from voxgate.api.app import create_app
 from voxgate.server.setup import prepare
 from voxgate.settings import Settings
 from voxgate.storage.connect import open_database

@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from tests.support.people import ADA, BEN, CLEO
 from tests.support.service import enrolment, speech
-from voxgate.integrity.check import find_faults
+from voxgate.admin.integrity.check import find_faults
 from voxgate.storage import tables
 from voxgate.storage.rows import SEALED_TABLES
 

@@ -16,6 +16,7 @@ from voxgate.audio.limits import AudioLimits
 from voxgate.audio.lossless import on_grid
 from voxgate.audio.mono import liveliest_channel, resampled
 from voxgate.audio.upload import Upload
+from voxgate.errors import Problem
 from voxgate_models.arrays import RATE, Floats, Samples
 
 BLOCK_VALUES = 2**20  # decoded at a time: bounds memory, whatever the rate and channel count
@@ -40,7 +41,11 @@ def decode_all(uploads: Sequence[Upload], limits: AudioLimits) -> list[Samples]:
         else:
             refusal = f"takes the request past {limits.request_seconds:g} s of audio. Send less in each request."
             allowance = _Allowance(seconds_left, refusal)
-        clips.append(_decode(upload, allowance))
+        try:
+            clips.append(_decode(upload, allowance))
+        except Problem as problem:
+            problem.clip = upload.number
+            raise
         seconds_left -= len(clips[-1]) / RATE
     return clips
 

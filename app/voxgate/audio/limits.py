@@ -1,4 +1,4 @@
-"""How much audio one request may bring."""
+"""How much audio one request may bring. These are also the defaults of the settings that change them."""
 
 from dataclasses import dataclass
 

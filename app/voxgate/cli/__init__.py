@@ -19,8 +19,8 @@ from voxgate.cli import (
     train,
     upkeep,
 )
-from voxgate.cli.output import Exit, printable
 from voxgate.errors import Problem, SetupError
+from voxgate.terminal import Exit, printable
 
 
 def build_cli() -> typer.Typer:

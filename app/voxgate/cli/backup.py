@@ -10,8 +10,8 @@ from typing import IO, Annotated
 import typer
 
 from voxgate.cli.options import DatabaseUrl, DataDir
-from voxgate.cli.output import counted, in_utc, note
 from voxgate.errors import SetupError
+from voxgate.terminal import counted, in_utc, note
 
 PASSPHRASE_VARIABLE = "VOXGATE_BACKUP_PASSPHRASE"
 SHORTEST_PASSPHRASE = 12
@@ -30,7 +30,7 @@ def backup(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Write all data and the encryption key to one file under a passphrase. The service may be running."""
-    from voxgate.backup.create import write_backup
+    from voxgate.admin.backup.create import write_backup
     from voxgate.settings import Settings
     from voxgate.storage.connect import existing_database
 
@@ -53,7 +53,7 @@ def restore(
     database_url: DatabaseUrl = None,
 ) -> None:
     """Fill an empty database, SQLite or PostgreSQL, from a backup: all of it or nothing."""
-    from voxgate.backup.restore import restore_backup
+    from voxgate.admin.backup.restore import restore_backup
     from voxgate.settings import Settings
 
     settings = Settings.load(data_dir=data_dir, database_url=database_url)
@@ -87,7 +87,7 @@ def _passphrase(file: Path | None, *, is_new: bool) -> str:
 
 def _is_backup(file: Path) -> bool:
     """So that a slip cannot put a backup in the place of the database or its key."""
-    from voxgate.backup.cipher import MAGIC
+    from voxgate.admin.backup.cipher import MAGIC
 
     if not file.is_file() or not os.access(file, os.R_OK):
         return False

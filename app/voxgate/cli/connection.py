@@ -49,8 +49,8 @@ def audio_argument(file: Path) -> "Audio":
 
 
 def _completed_from_settings(url: str | None, key: str | None, data_dir: Path | None) -> tuple[str, str]:
-    from voxgate.server.secret_files import find_secret
     from voxgate.settings import Settings
+    from voxgate.storage.secret_files import find_secret
 
     settings = Settings.load(data_dir=data_dir)
     url = url or settings.url

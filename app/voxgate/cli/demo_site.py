@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from voxgate.cli.connection import connected
-from voxgate.cli.output import note, say
 from voxgate.errors import SetupError
+from voxgate.terminal import note, say
 from voxgate_client import Client, VoxgateError
 from voxgate_models.arrays import RATE, Samples
 from voxgate_models.synthetic import Voice

@@ -7,8 +7,8 @@ import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, audio_argument, connected
 from voxgate.cli.details import Consent, Metadata, Name, ValidUntil, Zones, details_from_flags
-from voxgate.cli.output import Json, counted, named, note, print_json, say
 from voxgate.errors import SetupError
+from voxgate.terminal import Json, counted, named, note, print_json, say
 
 if TYPE_CHECKING:
     from voxgate_client import Enrolled, Speaker

@@ -4,25 +4,25 @@ import re
 import sys
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, connected
 from voxgate.cli.dates import read_time
-from voxgate.cli.output import Json, in_utc, named, note, print_json, print_table
 from voxgate.errors import SetupError
+from voxgate.terminal import Json, in_utc, named, note, print_json, print_table
+from voxgate_models.verdict import Decision
 
 if TYPE_CHECKING:
     from voxgate_client import Event, EventFilter
 
-MAX_PAGE = 1000
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def events(
     speaker: Annotated[str | None, typer.Option("--speaker", "--speaker-id", help="About this speaker.")] = None,
-    decision: Annotated[Literal["match", "no_match", "retry"] | None, typer.Option(help="With this decision.")] = None,
+    decision: Annotated[Decision | None, typer.Option(help="With this decision.")] = None,
     kind: Annotated[str | None, typer.Option(help="Such as identify, verify or speaker.deleted.")] = None,
     zone: Annotated[str | None, typer.Option(help="At this zone's doors.")] = None,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="2031-12-31, or an age: 30m, 12h, 7d.")] = None,
@@ -35,6 +35,8 @@ def events(
     data_dir: KeyFolder = None,
 ) -> None:
     """List decisions and changes, newest first."""
+    from voxgate.paging import MAX_PAGE
+
     if csv and json:
         raise SetupError("Choose one of --csv and --json.")
     wanted: EventFilter = {"speaker_id": speaker, "decision": decision, "kind": kind, "zone": zone}

@@ -66,8 +66,8 @@ def revoke(
 @commands.command()
 def show_admin(data_dir: DataDir = None) -> None:
     """Print the admin key that the first start generated."""
-    from voxgate.server.secret_files import find_secret
     from voxgate.settings import Settings
+    from voxgate.storage.secret_files import find_secret
 
     settings = Settings.load(data_dir=data_dir)
     if (secret := find_secret(settings.admin_key, settings.admin_key_file)) is None:
@@ -79,12 +79,7 @@ def show_admin(data_dir: DataDir = None) -> None:
 
 
 def _database(data_dir: Path | None, database_url: str | None) -> AbstractContextManager["Database"]:
-    from voxgate.server.setup import migrated_database
     from voxgate.settings import Settings
+    from voxgate.storage.connect import existing_database
 
-    settings = Settings.load(data_dir=data_dir, database_url=database_url)
-    if settings.database_url is None and not settings.sqlite_file.exists():
-        raise SetupError(
-            f"There is no database in {settings.data_dir}. Run `voxgate serve` once, or give its --data-dir."
-        )
-    return migrated_database(settings)
+    return existing_database(Settings.load(data_dir=data_dir, database_url=database_url))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, audio_argument, connected
-from voxgate.cli.output import Exit, Json, named, print_json, print_table, say
+from voxgate.terminal import Exit, Json, named, print_json, print_table, say
 
 if TYPE_CHECKING:
     from voxgate_client import Recognition

@@ -9,13 +9,11 @@ import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, connected
 from voxgate.cli.details import Consent, Metadata, Name, ValidUntil, Zones, details_from_flags
-from voxgate.cli.output import Json, counted, in_utc, named, note, print_json, print_table, printable, say
 from voxgate.errors import SetupError
+from voxgate.terminal import Json, counted, in_utc, named, note, print_json, print_table, printable, say
 
 if TYPE_CHECKING:
     from voxgate_client import Speaker
-
-PAGE_SIZE = 1000
 
 commands = typer.Typer()
 SpeakerId = Annotated[str, typer.Argument(help="From `voxgate speakers`.")]
@@ -47,8 +45,10 @@ def list_(
     data_dir: KeyFolder = None,
 ) -> None:
     """List the speakers, as plain `voxgate speakers` does."""
+    from voxgate.paging import MAX_PAGE
+
     with connected(url, key, data_dir) as client:
-        found = client.list_speakers(search, page_size=PAGE_SIZE)
+        found = client.list_speakers(search, page_size=MAX_PAGE)
         if json:
             print_json([speaker.raw for speaker in found])
         elif rows := [_row(speaker) for speaker in found]:

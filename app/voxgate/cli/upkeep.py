@@ -3,14 +3,14 @@
 import typer
 
 from voxgate.cli.options import DatabaseUrl, DataDir
-from voxgate.cli.output import counted, note, progress_bar, say
+from voxgate.terminal import counted, note, progress_bar, say
 
 FAULTS_FOUND = 1
 
 
 def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Check that enrolments and subgroups are whole, and that the models agree with a rebuild from the audio."""
-    from voxgate.integrity.check import find_faults
+    from voxgate.admin.integrity.check import find_faults
     from voxgate.settings import Settings
     from voxgate.storage.connect import existing_database
 
@@ -27,14 +27,14 @@ def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
 
 def rotate_key(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Encrypt everything with a new key. If it is interrupted, run it again."""
-    from voxgate.rotation import rotate
+    from voxgate.admin import rotation
     from voxgate.settings import Settings
     from voxgate.storage.connect import existing_database
 
     settings = Settings.load(data_dir=data_dir, database_url=database_url)
     with existing_database(settings) as database, progress_bar() as progress:
         task = progress.add_task("Encrypting", total=None)
-        rotate.rotate_key(database, settings, lambda rows: progress.advance(task, rows))
+        rotation.rotate_key(database, settings, lambda rows: progress.advance(task, rows))
         note(f"Encrypted {counted(int(progress.tasks[0].completed), 'row')} with the new key.")
     if settings.encryption_key is None:
         note(f"The key is in {settings.encryption_key_file}. Replace any copy that you keep.")

@@ -1,1 +1,1 @@
-"""What guards a door key beyond recognition: lock-out and the replay check."""
+"""The rules for opening a door: zones, who is admitted, lock-out, the replay check, and what a door is told."""

@@ -15,7 +15,7 @@ from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import lockouts
 
 IDENTIFICATION = ""
-"""Stands in for the claimed id, which is never empty."""
+"""The `speaker_id` of the tally for identification. A real id is never empty."""
 
 
 class LockedOut(Problem):
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
         return type(self)(self.failures + 1, wait_seconds, now + timedelta(seconds=wait_seconds))
 
     def after_match(self, settings: Settings) -> Self:
-        """A match ends a run of failures. After a lock-out it takes back just one, and the wait goes on doubling."""
+        """A match resets the failures. After a lock-out it forgives only one, and the next wait still doubles."""
         return self._replace(failures=min(self.failures, settings.lockout_failures) - 1 if self.wait_seconds else 0)
 
     def seconds_left(self) -> int:
@@ -55,32 +55,43 @@ _WRITE = Prepared(insert(lockouts).returning(lockouts.c.failures))
 _DELETE = delete(lockouts).where(_ROW)
 
 
-class Lockout:
-    """One tally in the database. An id that does not exist has one like any other."""
+def read_tally(connection: Connection, caller: Key, claimed_id: str | None) -> Tally:
+    """Only door keys have tallies. A claimed id that does not exist has one too, so lock-outs do not reveal ids."""
+    if not caller.is_door:
+        return Tally()
+    return Tally(*_READ.first(connection, _row(caller, claimed_id) | {"now": datetime.now(UTC)}) or ())
 
-    def __init__(self, settings: Settings, door: Key, claimed_id: str | None) -> None:
-        self._settings, self._door, self._claimed_id = settings, door, claimed_id
-        self._row = {"key_id": door.id, "speaker_id": claimed_id or IDENTIFICATION}
 
-    def read(self, connection: Connection) -> Tally:
-        return Tally(*_READ.first(connection, self._row | {"now": datetime.now(UTC)}) or ())
+def count_try(
+    connection: Connection, settings: Settings, caller: Key, claimed_id: str | None, tally: Tally, told: Entry
+) -> None:
+    """Add one try to `tally`, which this transaction read after `take_turn_at`.
 
-    def count(self, connection: Connection, tally: Tally, *, matched: bool) -> None:
-        """Add one try to `tally`, which this transaction read after `take_turn_at`."""
-        if matched and not tally.failures:
-            return
-        now = datetime.now(UTC)
-        tally = tally.after_match(self._settings) if matched else tally.after_failure(self._settings, now)
-        connection.execute(_DELETE, self._row)
-        if tally.failures:
-            expires_at = max(now, tally.locked_until) + timedelta(seconds=self._settings.lockout_forget_seconds)
-            _WRITE.one(connection, self._row | tally._asdict() | {"expires_at": expires_at})
-        if tally.locked_until > now:
-            detail = {"failures": tally.failures, "seconds": tally.wait_seconds}
-            entry = Entry("lockout.started", self._claimed_id, self._door.zone, detail=detail)
-            record(connection, self._door.id, entry)
+    It counts what the door was told and not the true reason, so that a lock-out reveals no more than the answers do.
+    """
+    matched = told.decision == "match"
+    if not caller.is_door or not _could_have_opened(told) or (matched and not tally.failures):
+        return
+    now, row = datetime.now(UTC), _row(caller, claimed_id)
+    tally = tally.after_match(settings) if matched else tally.after_failure(settings, now)
+    connection.execute(_DELETE, row)
+    if tally.failures:
+        expires_at = max(now, tally.locked_until) + timedelta(seconds=settings.lockout_forget_seconds)
+        _WRITE.one(connection, row | tally._asdict() | {"expires_at": expires_at})
+    if tally.locked_until > now:
+        detail = {"failures": tally.failures, "seconds": tally.wait_seconds}
+        record(connection, caller.id, Entry("lockout.started", claimed_id, caller.zone, detail=detail))
 
 
 def take_turn_at(database: Database, connection: Connection, key_id: str) -> None:
-    """Tries at one door are concluded one at a time, so that parallel requests meet the lock that others set."""
+    """Tries at one door are concluded one at a time, so that parallel requests cannot exceed the allowed failures."""
     database.take_turn(connection, f"door {key_id}")
+
+
+def _could_have_opened(told: Entry) -> bool:
+    """False for audio that was silent, too noisy or too short, which never matches."""
+    return told.decision != "retry" or told.reason == "uncertain"
+
+
+def _row(door: Key, claimed_id: str | None) -> dict[str, str]:
+    return {"key_id": door.id, "speaker_id": claimed_id or IDENTIFICATION}

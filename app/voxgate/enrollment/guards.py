@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from voxgate.enrollment.recordings import Recording
+from voxgate.enrollment.clips import NewClip
 from voxgate.enrollment.schemas import EnrollmentWarning
 from voxgate.errors import Forbidden, Problem
-from voxgate.gallery.voices import Clip
+from voxgate.gallery.voices import StoredClip
 from voxgate.keys.schemas import Key, Role
-from voxgate.service import Service
 from voxgate.speakers.search import SpeakerRow
 from voxgate_models.engine import Engine
+from voxgate_models.gallery import Gallery
 from voxgate_models.voiceprint import ClipSummary
 
 
@@ -22,13 +22,13 @@ class SpeakerFull(Problem):
 
 
 def check_may_change_clips(caller: Key, speaker: SpeakerRow | None) -> None:
-    """Otherwise an enroller could lend their own voice to someone with access."""
+    """Without this, an enroller could add their own voice to a speaker who has zones, and enter as them."""
     if caller.role is not Role.ADMIN and speaker is not None and speaker.zones:
         raise Forbidden("This speaker has zones, so only an admin may change their clips.")
 
 
-def check_room(new: Sequence[Recording], earlier: Sequence[Clip], max_seconds: float) -> None:
-    stored, added = sum(clip.seconds for clip in earlier), sum(recording.seconds for recording in new)
+def check_room(new: Sequence[NewClip], earlier: Sequence[StoredClip], max_seconds: float) -> None:
+    stored, added = sum(clip.seconds for clip in earlier), sum(clip.seconds for clip in new)
     if stored + added > max_seconds:
         raise SpeakerFull(
             f"The speaker has {stored:.0f} s of audio, and {added:.0f} s more would pass the limit of "
@@ -36,17 +36,20 @@ def check_room(new: Sequence[Recording], earlier: Sequence[Clip], max_seconds: f
         )
 
 
-def check_one_voice(engine: Engine, new: Sequence[Recording], earlier: Sequence[Clip]) -> None:
-    odd = engine.other_voice([recording.summary for recording in new], [clip.summary for clip in earlier])
+def check_one_voice(engine: Engine, new: Sequence[NewClip], earlier: Sequence[StoredClip]) -> None:
+    odd = engine.other_voice([clip.summary for clip in new], [clip.summary for clip in earlier])
     if odd is not None:
         raise DifferentVoice(
             f"{new[odd].label} is not the voice of this speaker's other clips, so nothing was enrolled. "
-            "Leave it out, or, if it is the same person, have an admin send it with ?force=true."
+            "Leave it out, or, if it is the same person, have an admin send it with ?force=true.",
+            clip=new[odd].number,
         )
 
 
-def lookalike_warnings(service: Service, speaker_id: str, clips: Sequence[ClipSummary]) -> list[EnrollmentWarning]:
-    other = service.engine.lookalike(clips, service.gallery.latest().gallery, other_than=speaker_id)
+def lookalike_warnings(
+    engine: Engine, gallery: Gallery, speaker_id: str, clips: Sequence[ClipSummary]
+) -> list[EnrollmentWarning]:
+    other = engine.lookalike(clips, gallery, other_than=speaker_id)
     if other is None:
         return []
     detail = f"This voice seems to be enrolled already as {other!r}. If it is the same person, keep one id."
@@ -54,18 +57,18 @@ def lookalike_warnings(service: Service, speaker_id: str, clips: Sequence[ClipSu
 
 
 def without_repeats(
-    recordings: Sequence[Recording], earlier: Sequence[Clip]
-) -> tuple[list[Recording], list[EnrollmentWarning]]:
-    """The recordings that the speaker does not have yet, and all that there is to say about each one sent."""
+    sent: Sequence[NewClip], earlier: Sequence[StoredClip]
+) -> tuple[list[NewClip], list[EnrollmentWarning]]:
+    """Return the clips that the speaker does not have yet, and the warnings about all that were sent."""
     seen = {clip.digest for clip in earlier}
-    new: list[Recording] = []
+    new: list[NewClip] = []
     warnings: list[EnrollmentWarning] = []
-    for recording in recordings:
-        if recording.digest in seen:
-            detail = f"{recording.label} is already enrolled, so it was not added again."
-            warnings.append(EnrollmentWarning(code="duplicate", detail=detail))
+    for clip in sent:
+        if clip.digest in seen:
+            detail = f"{clip.label} is already enrolled, so it was not added again."
+            warnings.append(EnrollmentWarning(code="duplicate", detail=detail, clip=clip.number))
         else:
-            seen.add(recording.digest)
-            new.append(recording)
-            warnings.extend(recording.warnings)
+            seen.add(clip.digest)
+            new.append(clip)
+            warnings.extend(clip.warnings)
     return new, warnings

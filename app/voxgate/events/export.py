@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from voxgate.events.schemas import Event, EventFilter, EventQuery
 from voxgate.events.search import list_events
+from voxgate.paging import MAX_PAGE, Page
 from voxgate.storage.database import Database
-from voxgate.web.paging import MAX_PAGE, Page
 
 # Without it, Excel reads UTF-8 names in the machine's legacy encoding.
 BYTE_ORDER_MARK = "\ufeff"

@@ -15,6 +15,7 @@ from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.state import State, advance
 from voxgate.storage.tables import events, keys
+from voxgate_models.verdict import Decision
 
 Kind = Literal[
     "identify",
@@ -46,7 +47,7 @@ class Entry(NamedTuple):
     kind: Kind
     speaker_id: str | None = None
     zone: str | None = None
-    decision: str | None = None
+    decision: Decision | None = None
     reason: str | None = None
     score: float | None = None
     threshold: float | None = None
@@ -65,7 +66,7 @@ _INSERT = Prepared(
 def record(connection: Connection, key_id: str | None, entry: Entry) -> str:
     """Add an event and return its id. `key_id` is None for what is done on the server itself.
 
-    This is also the last check of the key: one revoked while its request was under way achieves nothing.
+    This also checks the key once more: if it was revoked during the request, the transaction is rolled back.
     """
     values = entry._asdict() | {"by_key": key_id, "created_at": datetime.now(UTC)}
     event_id, live_key_id, any_webhook = _INSERT.one(connection, values)
@@ -85,7 +86,7 @@ def pseudonymise(connection: Connection, speaker_id: str) -> str:
 
 @dataclass(frozen=True)
 class Change:
-    """A write transaction that has the next revision to itself."""
+    """A write transaction that holds the lock on the state row, so no other change runs beside it."""
 
     connection: Connection
     state: State

@@ -1,15 +1,14 @@
 """Events as the API shows them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from voxgate.events.record import Kind
+from voxgate.paging import OrBlank, PageQuery
 from voxgate.text import Name, SpeakerId, UtcTime, Zone
-from voxgate.web.paging import OrBlank, PageQuery
-
-Decision = Literal["match", "no_match", "retry"]
+from voxgate_models.verdict import Decision
 
 
 class Event(BaseModel):

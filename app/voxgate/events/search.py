@@ -6,10 +6,10 @@ from pydantic import Field, TypeAdapter
 from sqlalchemy import select, tuple_
 
 from voxgate.events.schemas import Event, EventQuery
+from voxgate.paging import Page, page_of, read_cursor
 from voxgate.storage.database import Database
 from voxgate.storage.tables import events, keys, speakers
 from voxgate.text import UtcTime
-from voxgate.web.paging import Page, page_of, read_cursor
 
 _POSITION = TypeAdapter(tuple[UtcTime, Annotated[int, Field(ge=0, lt=2**63)]])
 _NEWEST_FIRST = (

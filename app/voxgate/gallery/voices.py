@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from voxgate.privacy.consent import ConsentRequired, is_consent
+from voxgate.gallery.consent import ConsentRequired, is_consent
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
 from voxgate.storage.vault import Vault
 from voxgate_models.voiceprint import ClipSummary, Voiceprint
@@ -18,7 +18,7 @@ _CONSENT = select(speakers.c.consent).where(speakers.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
-class Clip:
+class StoredClip:
     id: str
     position: int
     digest: str
@@ -32,10 +32,10 @@ def as_stored(summary: ClipSummary) -> ClipSummary:
 
 
 class VoiceStore:
-    """Sees the models of one engine version."""
+    """Reads and writes clips, and the summaries and voiceprints of one engine version."""
 
     def __init__(self, vault: Vault, engine_version: str, *, require_consent: bool = False) -> None:
-        self._vault, self._require_consent = vault, require_consent
+        self._vault, self.require_consent = vault, require_consent
         self.version = engine_version
         self.voiceprint_of_speaker = (voiceprints.c.speaker_id == speakers.c.id) & (
             voiceprints.c.engine_version == engine_version
@@ -58,7 +58,7 @@ class VoiceStore:
         row = connection.execute(self._ready_speaker, {"id": speaker_id}).first()
         return None if row is None else self._voiceprint(speaker_id, row.sealed)
 
-    def clips_of(self, connection: Connection, speaker_id: str) -> list[Clip]:
+    def clips_of(self, connection: Connection, speaker_id: str) -> list[StoredClip]:
         """The clips that have a summary by this engine, oldest first."""
         rows = connection.execute(
             select(clips.c.id, clips.c.position, clips.c.digest, clips.c.seconds, summaries.c.sealed)
@@ -66,7 +66,9 @@ class VoiceStore:
             .where(clips.c.speaker_id == speaker_id)
             .order_by(clips.c.position)
         )
-        return [Clip(row.id, row.position, row.digest, row.seconds, self._summary(row.id, row.sealed)) for row in rows]
+        return [
+            StoredClip(row.id, row.position, row.digest, row.seconds, self._summary(row.id, row.sealed)) for row in rows
+        ]
 
     def packed_audio(self, connection: Connection, speaker_id: str) -> dict[str, bytes]:
         """Each clip's FLAC by its id, oldest first."""
@@ -75,8 +77,8 @@ class VoiceStore:
         )
         return {clip_id: self._vault.open(sealed, clips, clip_id) for clip_id, sealed in rows}
 
-    def add_clip(self, connection: Connection, speaker_id: str, clip: Clip, packed_audio: bytes) -> None:
-        if self._require_consent and not is_consent(connection.scalar(_CONSENT, {"id": speaker_id})):
+    def add_clip(self, connection: Connection, speaker_id: str, clip: StoredClip, packed_audio: bytes) -> None:
+        if self.require_consent and not is_consent(connection.scalar(_CONSENT, {"id": speaker_id})):
             raise ConsentRequired(
                 f"{speaker_id!r} has no consent on record, so nothing was enrolled. Set their `consent` first."
             )

@@ -42,6 +42,10 @@ class Key(BaseModel):
     zone: str | None
     created_at: datetime
 
+    @property
+    def is_door(self) -> bool:
+        return self.role is Role.DOOR
+
 
 class NewKey(Key):
     key: str = Field(repr=False, description="The secret, shown this once.")

@@ -43,11 +43,11 @@ class Stopwatch:
     """Times the stages of one decision, each from the end of the one before."""
 
     def __init__(self, metrics: Metrics) -> None:
-        self._metrics, self._since = metrics, time.perf_counter()
+        self.metrics, self._since = metrics, time.perf_counter()
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
-        self._metrics.stages(stage).observe(now - self._since)
+        self.metrics.stages(stage).observe(now - self._since)
         self._since = now
 
 

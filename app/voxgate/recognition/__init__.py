@@ -1,1 +1,1 @@
-"""Identify and verify: recognise first, then apply policy."""
+"""Identify and verify, in three steps: authorise, recognise, conclude. `decide` runs them on one upload."""

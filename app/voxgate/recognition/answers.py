@@ -1,6 +1,9 @@
-"""The engine's findings in the API's words."""
+"""Put a recorded decision into the fields of the API's answer."""
 
-from voxgate.recognition.policy import Outcome, Standing
+from voxgate.door.admission import Member
+from voxgate.door.disclosure import sees_scores
+from voxgate.events.record import Entry
+from voxgate.keys.schemas import Key
 from voxgate.recognition.schemas import Answer
 from voxgate_models.utterance import Utterance
 from voxgate_models.verdict import Verdict
@@ -8,17 +11,18 @@ from voxgate_models.verdict import Verdict
 SCORE_DIGITS = 3
 
 
-def plain_answer(
-    outcome: Outcome, speaker_id: str | None, standing: Standing | None, utterance: Utterance, event_id: str
+def build_answer(
+    caller: Key, told: Entry, event_id: str, member: Member | None, utterance: Utterance, verdict: Verdict
 ) -> Answer:
-    """What every key may see. The speaker is named only in a match."""
-    admitted = standing if outcome.decision == "match" else None
-    return {
-        "decision": outcome.decision,
-        "speaker_id": speaker_id if admitted else None,
+    """`told` comes from `door.disclosure.as_told_to`. The speaker is named only in a match."""
+    assert told.decision is not None
+    admitted = member if told.decision == "match" else None
+    answer: Answer = {
+        "decision": told.decision,
+        "speaker_id": told.speaker_id if admitted else None,
         "name": admitted.name if admitted else None,
         "metadata": admitted.metadata if admitted else None,
-        "reason": outcome.reason,
+        "reason": told.reason,
         "event_id": event_id,
         "audio": {
             "seconds": round(float(utterance.seconds), 2),
@@ -28,23 +32,21 @@ def plain_answer(
             "band": utterance.band,
         },
     }
-
-
-def with_scores(answer: Answer, verdict: Verdict) -> Answer:
-    search = verdict.search
-    answer["score"], answer["threshold"] = shown(verdict.score), round(float(verdict.threshold), SCORE_DIGITS)
-    answer["candidates"] = [
-        {"speaker_id": candidate.speaker_id, "score": round(float(candidate.score), SCORE_DIGITS)}
-        for candidate in verdict.candidates
-    ]
-    answer["search"] = {
-        "subgroups": int(search.subgroups),
-        "speakers": int(search.speakers),
-        "rescored": int(search.rescored),
-        "neural": bool(search.neural),
-    }
+    if sees_scores(caller):
+        search = verdict.search
+        answer["score"], answer["threshold"] = told.score, rounded_score(verdict.threshold)
+        answer["candidates"] = [
+            {"speaker_id": candidate.speaker_id, "score": rounded_score(candidate.score)}
+            for candidate in verdict.candidates
+        ]
+        answer["search"] = {
+            "subgroups": int(search.subgroups),
+            "speakers": int(search.speakers),
+            "rescored": int(search.rescored),
+            "neural": bool(search.neural),
+        }
     return answer
 
 
-def shown(score: float | None) -> float | None:
-    return None if score is None else round(float(score), SCORE_DIGITS)
+def rounded_score(score: float) -> float:
+    return round(float(score), SCORE_DIGITS)

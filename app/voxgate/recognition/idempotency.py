@@ -11,9 +11,11 @@ from pydantic_core import to_json
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from voxgate.audio.upload import Upload
-from voxgate.recognition.policy import Outcome, Question
+from voxgate.events.record import Entry
+from voxgate.recognition.question import Question
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import answered, events, keys
+from voxgate_models.verdict import Decision
 
 REPEAT_WINDOW = timedelta(seconds=10)
 
@@ -31,24 +33,25 @@ _ADD = Prepared(insert(answered).returning(answered.c.event_id))
 class FirstAnswer(NamedTuple):
     event_id: str
     speaker_id: str | None
-    outcome: Outcome
+    decision: Decision
+    reason: str | None
     is_current: bool
     """False once the window has passed, or the event or its key is gone."""
 
-    def stands(self, speaker_id: str | None, fresh: Outcome) -> bool:
-        """A match is not given again to someone who has been barred or erased since."""
-        still_admitted = fresh.decision == "match" and speaker_id == self.speaker_id
-        return self.is_current and (self.outcome.decision != "match" or still_admitted)
+    def stands(self, fresh: Entry) -> bool:
+        """Whether to repeat this answer. A match is not repeated if the speaker has been barred or erased since."""
+        still_admitted = fresh.decision == "match" and fresh.speaker_id == self.speaker_id
+        return self.is_current and (self.decision != "match" or still_admitted)
 
 
-def request_digest(question: Question, upload: Upload) -> str | None:
-    """Equal only for the same key, Idempotency-Key, question and audio. None if the header was not sent."""
+def with_digest(question: Question, upload: Upload) -> Question:
+    """If an Idempotency-Key was sent, add a digest that is equal only for the same keys, question and audio."""
     if not question.idempotency_key:
-        return None
+        return question
     asked = question.caller.id, question.idempotency_key, question.claimed_id, question.zone, question.top
     digest = hashlib.sha256(to_json([*asked, upload.content_type]))
     digest.update(upload.data)
-    return digest.hexdigest()
+    return question._replace(digest=digest.hexdigest())
 
 
 def first_answer(connection: Connection, digest: str | None) -> FirstAnswer | None:
@@ -56,7 +59,7 @@ def first_answer(connection: Connection, digest: str | None) -> FirstAnswer | No
         return None
     created_at, event_id, speaker_id, decision, reason, revoked_at = row
     is_current = event_id is not None and revoked_at is None and datetime.now(UTC) - created_at < REPEAT_WINDOW
-    return FirstAnswer(str(event_id), speaker_id, Outcome(decision, reason), is_current)
+    return FirstAnswer(str(event_id), speaker_id, decision, reason, is_current)
 
 
 def remember(connection: Connection, digest: str, event_id: str, *, replacing: FirstAnswer | None) -> None:

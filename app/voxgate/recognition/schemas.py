@@ -4,15 +4,15 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from voxgate.events.schemas import Decision
+from voxgate_models.verdict import Decision
 
 
-class Candidate(TypedDict):
+class CandidateScore(TypedDict):
     speaker_id: str
     score: float
 
 
-class Audio(TypedDict):
+class AudioQuality(TypedDict):
     seconds: float
     speech_seconds: float
     pitch_hz: float | None
@@ -20,7 +20,7 @@ class Audio(TypedDict):
     band: Literal["wide", "narrow"]
 
 
-class Search(TypedDict):
+class SearchExtent(TypedDict):
     subgroups: int
     speakers: int
     rescored: int
@@ -36,8 +36,8 @@ class Answer(TypedDict):
     metadata: dict[str, Any] | None
     reason: str | None
     event_id: str
-    audio: Audio
+    audio: AudioQuality
     score: NotRequired[float | None]
     threshold: NotRequired[float]
-    candidates: NotRequired[list[Candidate]]
-    search: NotRequired[Search]
+    candidates: NotRequired[list[CandidateScore]]
+    search: NotRequired[SearchExtent]

@@ -1,1 +1,1 @@
-"""Starting and running the service: set-up, workers and health."""
+"""Starting and running the service: set-up, the listening socket and the worker processes."""

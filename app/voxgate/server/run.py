@@ -56,7 +56,7 @@ def serve(settings: Settings) -> None:
 
 
 def _worker_app(settings: Settings) -> "FastAPI":
-    from voxgate.app import create_app  # not in the supervisor, which needs no NumPy
+    from voxgate.api.app import create_app  # not in the supervisor, which needs no NumPy
 
     return create_app(settings)
 

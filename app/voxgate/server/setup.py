@@ -2,8 +2,6 @@
 
 import logging
 import secrets
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from pydantic import SecretStr
@@ -12,44 +10,33 @@ from sqlalchemy import select, update
 from voxgate.errors import SetupError
 from voxgate.events.record import changing
 from voxgate.keys.store import adopt_admin_key, configured_key_ids, digest_of, find_key, generate_secret
-from voxgate.server.secret_files import find_secret, save_secret
 from voxgate.settings import Settings
-from voxgate.storage.connect import open_database
-from voxgate.storage.database import Database, DatabaseUnavailable
+from voxgate.storage.connect import database_for_setup
+from voxgate.storage.database import Database
 from voxgate.storage.migrate import migrate
 from voxgate.storage.postgres import PostgresDatabase
 from voxgate.storage.rows import SEALED_TABLES, has_rows
+from voxgate.storage.secret_files import find_secret, save_secret
 from voxgate.storage.tables import state
 from voxgate.storage.vault import Vault
 
 log = logging.getLogger(__name__)
 
 
-class Prepared(NamedTuple):
+class Startup(NamedTuple):
     settings: Settings
     """With the encryption key filled in."""
     new_admin_key: str | None
     """Set if this start generated it."""
 
 
-@contextmanager
-def migrated_database(settings: Settings) -> Iterator[Database]:
-    """The database at this code's schema. Other starts wait until the block ends."""
-    try:
-        with closing(open_database(settings)) as database, database.lock("setup", wait=True):
-            migrate(database)
-            yield database
-    except DatabaseUnavailable as error:
-        raise SetupError("The database cannot be used. Check VOXGATE_DATABASE_URL and the free space.") from error
-    except OSError as error:
-        raise SetupError(f"The data folder cannot be used ({error}). Set VOXGATE_DATA_DIR to your own.") from error
-
-
-def prepare(settings: Settings) -> Prepared:
-    with migrated_database(settings) as database:
+def prepare(settings: Settings) -> Startup:
+    with database_for_setup(settings) as database:
+        with database.write_schema() as connection:
+            migrate(connection)
         encryption_key = SecretStr(_settle_encryption_key(database, settings))
         new_admin_key = _settle_admin_key(database, settings)
-    return Prepared(settings.model_copy(update={"encryption_key": encryption_key}), new_admin_key)
+    return Startup(settings.model_copy(update={"encryption_key": encryption_key}), new_admin_key)
 
 
 def _settle_encryption_key(database: Database, settings: Settings) -> str:

@@ -1,1 +1,1 @@
-"""Speakers and their details."""
+"""Read, change, export and erase speakers and their details."""

@@ -6,15 +6,16 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 from sqlalchemy import delete, insert, update
 
+from voxgate.door.zones import recount_zones
 from voxgate.errors import Forbidden
 from voxgate.events.record import Change, Entry, pseudonymise
+from voxgate.gallery.consent import ConsentRequired, is_consent
 from voxgate.gallery.tree import StoredTree
+from voxgate.gallery.voices import VoiceStore
 from voxgate.keys.schemas import Key, Role
-from voxgate.privacy.consent import ConsentRequired, is_consent
-from voxgate.service import Service
+from voxgate.repository import Repository
 from voxgate.speakers.schemas import Details, Speaker
 from voxgate.speakers.search import SpeakerRow, find_row, get_speaker, require_row, searchable
-from voxgate.speakers.zones import recount_zones
 from voxgate.storage.tables import PERSONAL_TABLES, events, speakers
 
 ENROLLER_FIELDS = {"name", "consent"}
@@ -22,22 +23,24 @@ ENROLLER_FIELDS = {"name", "consent"}
 AUDITED_FIELDS = {"zones", "enabled", "valid_until"}
 
 
-def put_speaker(service: Service, caller: Key, speaker_id: str, details: Details) -> tuple[Speaker, bool]:
+def put_speaker(repository: Repository, caller: Key, speaker_id: str, details: Details) -> tuple[Speaker, bool]:
     """Create the speaker, or replace every detail that the caller may set. Also says whether they are new."""
     fields = _settable(caller, details)
-    with service.change(caller) as change:
+    with repository.change(caller) as change:
         if (row := find_row(change.connection, speaker_id)) is None:
             create_speaker(change, speaker_id, details)
         else:
-            _update(service, change, row, details.model_dump(include=fields))
-        return get_speaker(change.connection, service.voices, speaker_id), row is None
+            _update(change, repository.voices, row, details.model_dump(include=fields))
+        return get_speaker(change.connection, repository.voices, speaker_id), row is None
 
 
-def patch_speaker(service: Service, caller: Key, speaker_id: str, details: Details) -> Speaker:
+def patch_speaker(repository: Repository, caller: Key, speaker_id: str, details: Details) -> Speaker:
     fields = _settable(caller, details) & details.model_fields_set
-    with service.change(caller) as change:
-        _update(service, change, require_row(change.connection, speaker_id), details.model_dump(include=fields))
-        return get_speaker(change.connection, service.voices, speaker_id)
+    with repository.change(caller) as change:
+        _update(
+            change, repository.voices, require_row(change.connection, speaker_id), details.model_dump(include=fields)
+        )
+        return get_speaker(change.connection, repository.voices, speaker_id)
 
 
 def create_speaker(change: Change, speaker_id: str, details: Details) -> None:
@@ -61,9 +64,9 @@ def erase_speaker(change: Change, tree: StoredTree, speaker_id: str, reason: str
     change.record(Entry("speaker.deleted", pseudonymise(change.connection, speaker_id), reason=reason))
 
 
-def delete_speaker(service: Service, caller: Key, speaker_id: str) -> None:
-    with service.change(caller) as change:
-        erase_speaker(change, StoredTree(change, service.voices), speaker_id)
+def delete_speaker(repository: Repository, caller: Key, speaker_id: str) -> None:
+    with repository.change(caller) as change:
+        erase_speaker(change, StoredTree(change, repository.voices), speaker_id)
 
 
 def _settable(caller: Key, details: Details) -> set[str]:
@@ -74,11 +77,11 @@ def _settable(caller: Key, details: Details) -> set[str]:
     return ENROLLER_FIELDS
 
 
-def _update(service: Service, change: Change, row: SpeakerRow, values: dict[str, Any]) -> None:
+def _update(change: Change, voices: VoiceStore, row: SpeakerRow, values: dict[str, Any]) -> None:
     before = row._asdict()
     after = before | values
     withdraws_consent = is_consent(row.consent) and not is_consent(after["consent"])
-    if withdraws_consent and service.settings.require_consent and service.voices.clips_of(change.connection, row.id):
+    if withdraws_consent and voices.require_consent and voices.clips_of(change.connection, row.id):
         raise ConsentRequired(
             "Their voice may not be kept without consent. Keep `consent` in the request, or, if they have "
             "withdrawn it, delete the speaker or their enrollments."

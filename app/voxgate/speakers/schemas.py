@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictStr
 
+from voxgate.paging import OrBlank, PageQuery
 from voxgate.text import EVERYONE, Name, UtcTime, Zone
-from voxgate.web.paging import OrBlank, PageQuery
 
 MAX_RECORD_BYTES = 8192
 MAX_RECORD_DEPTH = 16
@@ -36,7 +36,7 @@ def _distinct_zones(zones: list[str]) -> list[str]:
 
 
 class Details(BaseModel):
-    """What is said about a speaker, as opposed to what is heard."""
+    """The fields of a speaker that a caller sets."""
 
     model_config = ConfigDict(extra="forbid")
 

@@ -9,10 +9,10 @@ from sqlalchemy import Connection, Row, select
 
 from voxgate.errors import NotFound
 from voxgate.gallery.voices import VoiceStore
+from voxgate.paging import Page, page_of, read_cursor
 from voxgate.speakers.schemas import Details, Enrollment, Speaker, SpeakerQuery
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
 from voxgate.text import SpeakerId
-from voxgate.web.paging import Page, page_of, read_cursor
 
 # Accuracy gains little from more enrolment speech than this.
 WANTED_SECONDS = 20.0

@@ -1,19 +1,20 @@
-"""Choose the database that the settings name."""
+"""Open the database that the settings name."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import exc, inspect, make_url
+from sqlalchemy import exc, make_url
 
 from voxgate.errors import SetupError
 from voxgate.settings import Settings
 from voxgate.storage.database import Database, DatabaseUnavailable
-from voxgate.storage.migrate import STORED_SCHEMA
 from voxgate.storage.postgres import PostgresDatabase
 from voxgate.storage.sqlite import SqliteDatabase
+from voxgate.storage.state import stored_schema
 from voxgate.storage.tables import SCHEMA_VERSION
 
+UNUSABLE = "The database cannot be used. Check VOXGATE_DATABASE_URL and the free space."
 BAD_URL = "VOXGATE_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:////path/to/file.db"
 
 
@@ -33,20 +34,36 @@ def open_database(settings: Settings) -> Database:
 
 
 @contextmanager
+def database_for_setup(settings: Settings) -> Iterator[Database]:
+    """For `serve` and `restore`, which may create and migrate the database. Other starts wait until the block ends."""
+    try:
+        with closing(open_database(settings)) as database, database.lock("setup", wait=True):
+            yield database
+    except DatabaseUnavailable as error:
+        raise SetupError(UNUSABLE) from error
+    except OSError as error:
+        raise SetupError(f"The data folder cannot be used ({error}). Set VOXGATE_DATA_DIR to your own.") from error
+
+
+@contextmanager
 def existing_database(settings: Settings) -> Iterator[Database]:
-    """For a long command beside a running service: it migrates nothing and holds up no start."""
-    remedy = "Give the service's --data-dir or --database-url."
+    """For every other command. The database must have this code's schema already, and the service may be running."""
+    remedy = "Run `voxgate serve` once, or give the service's --data-dir or --database-url."
     if settings.database_url is None and not settings.sqlite_file.exists():
         raise SetupError(f"There is no database in {settings.data_dir}. {remedy}")
     try:
         with closing(open_database(settings)) as database:
             with database.read() as connection:
-                if not inspect(connection).has_table("alembic_version"):
-                    raise SetupError(f"That database holds nothing of voxgate's. {remedy}")
-                if (stored := connection.scalar(STORED_SCHEMA)) != SCHEMA_VERSION:
-                    raise SetupError(f"The database has schema {stored}. Use the voxgate that serves it.")
+                stored = stored_schema(connection)
+            if stored is None:
+                raise SetupError(f"That database holds nothing of voxgate's. {remedy}")
+            if stored != SCHEMA_VERSION:
+                raise SetupError(
+                    f"The database has schema {stored}, and this voxgate has {SCHEMA_VERSION}. Use the voxgate that "
+                    "serves it. To upgrade it, make a backup with that one and then run `voxgate serve` with this one."
+                )
             yield database
     except DatabaseUnavailable as error:
-        raise SetupError("The database cannot be used. Check VOXGATE_DATABASE_URL and the free space.") from error
+        raise SetupError(UNUSABLE) from error
     except OSError as error:
         raise SetupError(f"A file cannot be used ({error}). Check its permissions and the free space.") from error

@@ -86,6 +86,10 @@ class Database(ABC):
         """Like `write`, but it may stay committed if the disk then fails; the error still reaches the caller."""
         return self.write()
 
+    def write_schema(self) -> AbstractContextManager[Connection]:
+        """Like `write`, for a transaction that also alters tables."""
+        return self.write()
+
     @abstractmethod
     def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> AbstractContextManager[StillHeld]:
         """A lock across all processes that use this database, freed if its holder dies.

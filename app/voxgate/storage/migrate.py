@@ -1,29 +1,41 @@
-"""Bring the database to this code's schema."""
+"""Run the Alembic migrations. Only `serve` and `restore` do, and import-linter keeps other code from importing this."""
 
-from sqlalchemy import column, inspect, select, table
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
 
 from voxgate.errors import SetupError
-from voxgate.storage.database import Database
+from voxgate.storage.state import stored_schema
 from voxgate.storage.tables import SCHEMA_VERSION
 
-STORED_SCHEMA = select(table("alembic_version", column("version_num")))
+# Alembic is imported only when there is something to migrate, because importing it would slow every start.
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 
-def migrate(database: Database) -> None:
-    """Apply pending migrations, all or none. Callers hold the `setup` lock, so replicas do it once."""
-    with database.write() as connection:
-        stored = connection.scalar(STORED_SCHEMA) if inspect(connection).has_table("alembic_version") else None
-        if stored == SCHEMA_VERSION:
-            return
-        # Alembic is slow to import, and most starts have nothing to migrate.
-        from alembic import command
-        from alembic.config import Config
-        from alembic.script import ScriptDirectory
+def migrate(connection: Connection, schema: str = SCHEMA_VERSION) -> None:
+    """Upgrade to `schema`, inside a transaction from `Database.write_schema`, so that all of it happens or none."""
+    if (stored := stored_schema(connection)) == schema:
+        return
+    from alembic import command
 
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "voxgate_migrations:.")
-        if stored and stored not in {
-            script.revision for script in ScriptDirectory.from_config(config).walk_revisions()
-        }:
-            raise SetupError(f"The database has schema {stored}, which is newer than this voxgate. Upgrade voxgate.")
-        command.upgrade(config, "head")
+    if stored and stored not in schemas_up_to(SCHEMA_VERSION):
+        raise SetupError(f"The database has schema {stored}, which is newer than this voxgate. Upgrade voxgate.")
+    config = _config()
+    config.attributes["connection"] = connection
+    command.upgrade(config, schema)
+
+
+def schemas_up_to(schema: str) -> set[str]:
+    """`schema` and every revision before it."""
+    from alembic.script import ScriptDirectory
+
+    return {script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions(head=schema)}
+
+
+def _config() -> "Config":
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", "voxgate_migrations:.")
+    return config

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, LargeBinary, RowMapping, Table, select, tuple_
+from sqlalchemy import ColumnElement, Connection, LargeBinary, RowMapping, Table, literal, select, tuple_
 
 from voxgate.storage.tables import metadata
 
@@ -28,4 +28,4 @@ def primary_key_of(table: Table, row: Mapping[Any, Any]) -> tuple[Any, ...]:
 
 
 def has_rows(connection: Connection, table: Table) -> bool:
-    return connection.execute(select(*table.primary_key).limit(1)).first() is not None
+    return connection.execute(select(literal(1)).select_from(table).limit(1)).first() is not None

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from sqlalchemy import URL, Connection, event
 
-from voxgate.errors import Unavailable
+from voxgate.errors import SetupError, Unavailable
 from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
 from voxgate.storage.prepared import run_on_driver
 from voxgate.storage.tables import PERSONAL_TABLES, speakers
@@ -65,6 +65,23 @@ class SqliteDatabase(Database):
                     run_on_driver(connection, "PRAGMA synchronous = FULL")
                 turn.close()
                 self._flush_log()  # while the connection is open, so the log cannot be replaced
+
+    @contextmanager
+    def write_schema(self) -> Iterator[Connection]:
+        """SQLite alters a table by copying and dropping it. With foreign keys on, that would delete related rows.
+
+        So they are off during the transaction, and are checked before the commit if the schema has changed.
+        """
+        with self._turn_to_write(), self.read() as connection:
+            run_on_driver(connection, "PRAGMA foreign_keys = OFF")
+            try:
+                with self._transaction(connection):
+                    before = _schema_changes(connection)
+                    yield connection
+                    if _schema_changes(connection) != before:
+                        _check_foreign_keys(connection)
+            finally:
+                run_on_driver(connection, "PRAGMA foreign_keys = ON")
 
     def _flush_log(self) -> None:
         try:
@@ -155,6 +172,19 @@ class SqliteDatabase(Database):
 
     def _lock_file(self, name: str) -> BinaryIO:
         return os.fdopen(os.open(f"{self.path}-{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb", buffering=0)
+
+
+def _schema_changes(connection: Connection) -> int:
+    return int(run_on_driver(connection, "PRAGMA schema_version").fetchall()[0][0])
+
+
+def _check_foreign_keys(connection: Connection) -> None:
+    if dangling := run_on_driver(connection, "PRAGMA foreign_key_check").fetchall():
+        table, _, parent, _ = dangling[0]
+        raise SetupError(
+            f"A row of {table} would refer to a missing row of {parent}, so nothing was changed. "
+            "Run `voxgate check` with the voxgate that wrote the data."
+        )
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, column, inspect, select, table, update
 
-from voxgate.storage.migrate import STORED_SCHEMA
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import state
 
@@ -23,9 +22,15 @@ class State(NamedTuple):
         return (self.vault_id, self.next_vault_id) if self.rotating else (self.vault_id,)
 
 
-_COLUMNS = (*state.c[State._fields[:-1]], STORED_SCHEMA.scalar_subquery())
+_SCHEMA = select(table("alembic_version", column("version_num")))
+_COLUMNS = (*state.c[State._fields[:-1]], _SCHEMA.scalar_subquery())
 _READ = Prepared(select(*_COLUMNS))
 _ADVANCE = update(state).values(revision=state.c.revision + 1).returning(*_COLUMNS)
+
+
+def stored_schema(connection: Connection) -> str | None:
+    """The database's Alembic revision, or None if it has never been migrated."""
+    return connection.scalar(_SCHEMA) if inspect(connection).has_table("alembic_version") else None
 
 
 def read_state(connection: Connection) -> State:

@@ -21,6 +21,7 @@ from sqlalchemy import (
 )
 
 SCHEMA_VERSION = "0001"
+"""The newest migration's revision. A test checks that the migrations give exactly the tables below."""
 
 
 class Moment(TypeDecorator[datetime]):

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from voxgate.audio.decode import decode_file
-from voxgate.cli.output import note
 from voxgate.corpus.recording import Recording
 from voxgate.errors import SetupError
+from voxgate.terminal import note
 from voxgate.training.job import job
 from voxgate_models.arrays import Samples
 from voxgate_models.training.recipe import train_background

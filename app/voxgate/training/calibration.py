@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from voxgate.cli.output import note
 from voxgate.engine import build_models
 from voxgate.errors import SetupError
 from voxgate.evaluation.split import Amounts, split_speaker
 from voxgate.settings import Settings
+from voxgate.terminal import note
 from voxgate.training.job import job
 from voxgate_models.arrays import Samples
 from voxgate_models.frontend import BANDS

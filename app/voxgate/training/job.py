@@ -7,9 +7,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from voxgate.cli.output import note, progress_bar
 from voxgate.corpus.reader import Recording, by_speaker, read_corpus
 from voxgate.errors import SetupError
+from voxgate.terminal import note, progress_bar
 from voxgate_models.training.progress import Track
 
 

@@ -47,7 +47,7 @@ class Delivery(NamedTuple):
         return f"msg_{self.event_id}_{self.message.timestamp:%Y%m%d%H%M%S%f}"
 
 
-class Outcome(NamedTuple):
+class AttemptResult(NamedTuple):
     delivery: Delivery
     error: str | None
 
@@ -74,9 +74,9 @@ def claim(connection: Connection, webhook_id: str, most: int) -> list[Delivery]:
     ]
 
 
-def settle(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+def settle(connection: Connection, results: Sequence[AttemptResult]) -> None:
     # A webhook before its messages, and webhooks in order, so that no two transactions wait for each other.
-    for delivery, error in sorted(outcomes, key=lambda outcome: outcome.delivery.webhook_id):
+    for delivery, error in sorted(results, key=lambda result: result.delivery.webhook_id):
         now, abandoned = datetime.now(UTC), error is not None and delivery.attempt > len(RETRY_SECONDS)
         connection.execute(
             update(webhooks)

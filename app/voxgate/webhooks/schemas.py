@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
 
-from voxgate.events.schemas import Decision
 from voxgate.text import EVERYONE, Zone
+from voxgate_models.verdict import Decision
 
 
 class WebhookRequest(BaseModel):

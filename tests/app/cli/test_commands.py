@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.people import ADA, BEN, DEV, SILENCE, STRANGER, lobby
 from tests.support.service import ADMIN_KEY, enrolment, speech
-from voxgate.cli.output import printable
+from voxgate.terminal import printable
 
 
 @pytest.fixture(scope="module")

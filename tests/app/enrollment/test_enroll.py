@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import resample_poly
 
 from tests.support.audio import wav
+from tests.support.people import ADA, BEN, SILENCE
 from tests.support.service import enrolment, problem, speaker_path, speech
 from voxgate.gallery.voices import VoiceStore
 from voxgate_models.synthetic import Voice
@@ -103,3 +104,17 @@ def test_clips_sent_at_once_through_two_replicas_all_reach_the_voiceprint(api, s
     alice = api.read(speaker_path("alice"))
     assert len(alice["enrollments"]) == 6
     assert alice["speech_seconds"] == pytest.approx(sum(c["speech_seconds"] for c in alice["enrollments"]), abs=0.1)
+
+
+def test_refusals_and_warnings_give_the_number_of_their_clip(sqlite_site):
+    with sqlite_site.app() as api:
+        for bad, code in (
+            (b"not audio", "unsupported_audio"),
+            (SILENCE, "no_speech"),
+            (enrolment(BEN), "different_voice"),
+        ):
+            refusal = api.try_enroll("ada", enrolment(ADA), speech(ADA, 8), bad).json()
+            assert (refusal["code"], refusal["clip"]) == (code, 3)
+        warnings = api.enroll("ada", enrolment(ADA), enrolment(ADA))["warnings"]
+        assert [warning["clip"] for warning in warnings if warning["code"] == "duplicate"] == [2]
+        assert "clip" not in api.try_identify(b"not audio").json()

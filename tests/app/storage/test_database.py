@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import event, make_url
 
+import voxgate_migrations
 from tests.support.service import enrolment, problem, speaker_path, speech, wait_until
 from voxgate.errors import SetupError
 from voxgate.server.setup import prepare
@@ -13,7 +17,8 @@ def test_migrations_give_the_schema_that_the_code_uses(site):
     prepare(site.settings())
     with site.database() as database, database.read() as connection:
         context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == tables.SCHEMA_VERSION
+        newest = ScriptDirectory(Path(voxgate_migrations.__file__).parent).get_current_head()
+        assert context.get_current_revision() == tables.SCHEMA_VERSION == newest
         assert compare_metadata(context, tables.metadata) == []
 
 
@@ -31,7 +36,7 @@ def test_database_that_takes_no_writes_gives_503_never_a_match_and_recovers(api,
     def refuse_writes(connection, *_rest):
         connection.execute(refuse)
 
-    pool = api.service.database.engine
+    pool = api.service.repository.database.engine
     event.listen(pool, "checkout", refuse_writes)
     for response in (api.try_identify(speech(1)), api.try_enroll("bo", enrolment(2)), api.request("GET", "/readyz")):
         assert problem(response) == (503, "database_unavailable") and response.headers["Retry-After"]
@@ -44,7 +49,9 @@ def test_database_that_takes_no_writes_gives_503_never_a_match_and_recovers(api,
 def test_full_sqlite_file_refuses_an_enrolment_whole(sqlite_site):
     with sqlite_site.app() as api:
         event.listen(
-            api.service.database.engine, "checkout", lambda link, *_: link.execute("PRAGMA max_page_count = 1")
+            api.service.repository.database.engine,
+            "checkout",
+            lambda link, *_: link.execute("PRAGMA max_page_count = 1"),
         )
         assert problem(api.try_enroll("alice", enrolment(1))) == (503, "database_unavailable")
         assert api.read("/v1/speakers")["items"] == []
@@ -57,7 +64,7 @@ def test_decision_that_does_not_reach_the_disk_is_not_answered(sqlite_site, monk
     with sqlite_site.app() as api:
         api.enroll("alice", enrolment(1))
         api.identify(speech(1))
-        with api.service.database.read() as connection:
+        with api.service.repository.database.read() as connection:
             assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL again, for changes
         monkeypatch.setattr("voxgate.storage.sqlite.flush", fail)
         assert problem(api.try_identify(speech(1))) == (503, "database_unavailable")
@@ -79,7 +86,7 @@ def test_service_resumes_after_losing_its_connections(api, site):
 def test_no_query_of_a_request_scans_a_table_that_grows(sqlite_site):
     statements = []
     with sqlite_site.app() as api:
-        engine = api.service.database.engine
+        engine = api.service.repository.database.engine
         event.listen(engine, "checkout", lambda link, *_: link.set_trace_callback(statements.append))
         api.enroll("alice", enrolment(1))
         api.enroll("alice", speech(1, 8))

@@ -10,7 +10,8 @@ from tests.support.people import ADA, BEN, SILENCE
 from tests.support.receiver import receiving
 from tests.support.service import problem, speech, wait_until
 from tests.support.stored import all_rows, enroll_three
-from voxgate.webhooks import courier, deliveries
+from voxgate.jobs import courier
+from voxgate.webhooks import deliveries
 
 
 def state_of(api):
@@ -158,7 +159,7 @@ def test_decision_runs_no_statement_for_webhooks_when_there_are_none(sqlite_site
             statements.append(sql)
 
     with sqlite_site.app() as api:
-        event.listen(api.service.database.engine, "checkout", lambda link, *_: link.set_trace_callback(note))
+        event.listen(api.service.repository.database.engine, "checkout", lambda link, *_: link.set_trace_callback(note))
         api.identify(SILENCE)
     about_webhooks = {sql for sql in statements if "webhooks" in sql or "outbox" in sql}
     assert [sql.split()[:3] for sql in about_webhooks] == [["INSERT", "INTO", "events"]]

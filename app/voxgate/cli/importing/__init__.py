@@ -7,7 +7,7 @@ import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, connected
 from voxgate.cli.dates import DateOrder
-from voxgate.cli.output import Exit, Json
+from voxgate.terminal import Exit, Json
 
 LEVEL_HELP = "How deep the speakers' folders lie, where that is ambiguous: 1 is directly inside SOURCE."
 
@@ -40,7 +40,7 @@ def import_(
         print_plan(plan, json)
         raise typer.Exit(Exit.FILES_SKIPPED if plan.skipped else 0)
     with connected(url, key, data_dir) as client:
-        outcomes = run_import(client, plan, jobs)
-    skipped = plan.skipped + [skip for outcome in outcomes for skip in outcome.skipped]
-    print_report(outcomes, skipped, json)
+        results = run_import(client, plan, jobs)
+    skipped = plan.skipped + [skip for result in results for skip in result.skipped]
+    print_report(results, skipped, json)
     raise typer.Exit(Exit.FILES_SKIPPED if skipped else 0)

@@ -9,9 +9,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from voxgate.cli.dates import AmbiguousDate, DateOrder
 from voxgate.cli.details import read_detail
-from voxgate.cli.output import counted
 from voxgate.corpus.reader import Recording, read_corpus
 from voxgate.errors import SetupError, describe_faults
+from voxgate.terminal import counted
 from voxgate.text import SpeakerId
 from voxgate_client import Details
 

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from voxgate.cli.importing.plan import Person, Plan, Skip
-from voxgate.cli.importing.sending import Outcome
-from voxgate.cli.output import counted, note, print_json, print_table, say
+from voxgate.cli.importing.sending import Imported
+from voxgate.terminal import counted, note, print_json, print_table, say
 
 
 def note_plan(plan: Plan) -> None:
@@ -37,11 +37,11 @@ def print_plan(plan: Plan, json: bool) -> None:
     _print_skips(plan.skipped)
 
 
-def print_report(outcomes: list[Outcome], skipped: list[Skip], json: bool) -> None:
-    speakers = [outcome.speaker for outcome in outcomes if outcome.speaker]
+def print_report(results: list[Imported], skipped: list[Skip], json: bool) -> None:
+    speakers = [result.speaker for result in results if result.speaker]
     not_ready = [speaker.speaker_id for speaker in speakers if speaker.status != "ready"]
-    added, known = sum(one.added for one in outcomes), sum(one.already_enrolled for one in outcomes)
-    warnings = [warning for outcome in outcomes for warning in outcome.warnings]
+    added, known = sum(one.added for one in results), sum(one.already_enrolled for one in results)
+    warnings = [warning for result in results for warning in result.warnings]
     if json:
         counts = {"speakers": len(speakers), "added": added, "already_enrolled": known}
         print_json(counts | {"not_ready": not_ready, "warnings": warnings, "skipped": _skips_as_json(skipped)})

@@ -8,14 +8,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from voxgate.cli.importing.plan import Plan
 from voxgate.cli.importing.report import note_plan
-from voxgate.cli.importing.sending import Outcome, Sender
-from voxgate.cli.output import note, printable
+from voxgate.cli.importing.sending import Imported, Sender
+from voxgate.terminal import note, printable
 from voxgate_client import Client, ConnectionFailed, Unavailable
 
 _CARRY_ON = "The import stopped. What was sent is kept: run the same command again to carry on."
 
 
-def run_import(client: Client, plan: Plan, jobs: int) -> list[Outcome]:
+def run_import(client: Client, plan: Plan, jobs: int) -> list[Imported]:
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = ("Importing", BarColumn(), MofNCompleteColumn(), "files", TimeRemainingColumn())
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,6 +1,5 @@
 """Enrol one speaker's files: as few requests as the service's limits allow, leaving out only what it refuses."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -30,8 +29,6 @@ BATCH_BYTES = 16 * 2**20
 # Long enough for a restart, or for a large gallery's models to be rebuilt.
 PATIENCE_SECONDS = 30 * 60
 
-_CLIP_LABEL = re.compile(r"Clip (\d+)")
-
 T = TypeVar("T")
 Batch = list[tuple[Path, Clip]]
 
@@ -41,7 +38,7 @@ class Stopped(Exception):
 
 
 @dataclass
-class Outcome:
+class Imported:
     speaker_id: str
     speaker: Speaker | None = None
     """None if no file was accepted."""
@@ -58,14 +55,14 @@ class Sender:
     on_files_done: Callable[[int], None]
     on_wait: Callable[[str], None]
 
-    def enroll(self, person: Person) -> Outcome:
-        outcome = Outcome(person.speaker_id)
+    def enroll(self, person: Person) -> Imported:
+        result = Imported(person.speaker_id)
         self.patiently(lambda: before_audio(self.client, person.speaker_id, person.details))
-        for batch in self._batches(person.files, outcome):
-            self._send(batch, outcome)
-        if speaker := outcome.speaker:
-            outcome.speaker = self.patiently(lambda: after_audio(self.client, speaker, person.details))
-        return outcome
+        for batch in self._batches(person.files, result):
+            self._send(batch, result)
+        if speaker := result.speaker:
+            result.speaker = self.patiently(lambda: after_audio(self.client, speaker, person.details))
+        return result
 
     def patiently(self, request: Callable[[], T]) -> T:
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -79,13 +76,13 @@ class Sender:
                 self.stop.wait(min(error.retry_after or 1, PATIENCE_SECONDS))
         raise Stopped
 
-    def _batches(self, files: list[Path], outcome: Outcome) -> Iterator[Batch]:
+    def _batches(self, files: list[Path], result: Imported) -> Iterator[Batch]:
         batch: Batch = []
         for file in files:
             try:
                 clip = Clip(read_clip(file).data)
             except BadArgument as error:
-                self._skip([file], str(error), outcome)
+                self._skip([file], str(error), result)
                 continue
             held_bytes = sum(len(other.data) for _, other in batch)
             if len(batch) == BATCH_CLIPS or (batch and held_bytes + len(clip.data) > BATCH_BYTES):
@@ -94,55 +91,55 @@ class Sender:
             batch.append((file, clip))
         yield batch
 
-    def _send(self, batch: Batch, outcome: Outcome) -> None:
+    def _send(self, batch: Batch, result: Imported) -> None:
         if not batch:
             return
         try:
-            enrolled = self.patiently(lambda: self.client.enroll(outcome.speaker_id, *(clip for _, clip in batch)))
+            enrolled = self.patiently(lambda: self.client.enroll(result.speaker_id, *(clip for _, clip in batch)))
         except (Conflict, Forbidden, InvalidRequest, TooLarge) as error:
-            for part in self._salvage(batch, error, outcome):
-                self._send(part, outcome)
+            for part in self._salvage(batch, error, result):
+                self._send(part, result)
             return
         repeats = sum(warning.code == "duplicate" for warning in enrolled.warnings)
-        outcome.speaker = enrolled
-        outcome.added += len(batch) - repeats
-        outcome.already_enrolled += repeats
-        outcome.warnings += [
-            _CLIP_LABEL.sub(lambda label: str(batch[int(label[1]) - 1][0]), warning.detail, count=1)
-            if _CLIP_LABEL.match(warning.detail)
-            else f"{outcome.speaker_id}: {warning.detail}"
+        result.speaker = enrolled
+        result.added += len(batch) - repeats
+        result.already_enrolled += repeats
+        result.warnings += [
+            warning.detail.replace(f"Clip {warning.clip}", str(batch[warning.clip - 1][0]), 1)
+            if warning.clip
+            else f"{result.speaker_id}: {warning.detail}"
             for warning in enrolled.warnings
             if warning.code != "duplicate"
         ]
         self.on_files_done(len(batch))
 
-    def _salvage(self, batch: Batch, error: ApiError, outcome: Outcome) -> list[Batch]:
+    def _salvage(self, batch: Batch, error: ApiError, result: Imported) -> list[Batch]:
         """Skip the files that are at fault, and return what is worth sending again."""
-        files, label = [file for file, _ in batch], _CLIP_LABEL.match(error.detail)
+        files = [file for file, _ in batch]
         if len(batch) == 1 or isinstance(error, Forbidden):
-            self._skip(files, _reason(error), outcome)
+            self._skip(files, _reason(error), result)
             return []
-        if error.code == "different_voice" and len(batch) == 2 and not self._has_voice(outcome):
-            self._skip(files, "These two files are different voices. Remove the one that is not theirs.", outcome)
+        if error.code == "different_voice" and len(batch) == 2 and not self._has_voice(result):
+            self._skip(files, "These two files are different voices. Remove the one that is not theirs.", result)
             return []
-        if label is None or isinstance(error, TooLarge):
+        if error.clip is None or isinstance(error, TooLarge):
             return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
-        index = int(label[1]) - 1
-        self._skip([files[index]], _reason(error), outcome)
+        index = error.clip - 1
+        self._skip([files[index]], _reason(error), result)
         return [batch[:index] + batch[index + 1 :]]
 
-    def _has_voice(self, outcome: Outcome) -> bool:
+    def _has_voice(self, result: Imported) -> bool:
         """With no earlier clip to go by, nothing tells which of two voices is the right one."""
-        speaker = outcome.speaker or self.patiently(lambda: find_speaker(self.client, outcome.speaker_id))
+        speaker = result.speaker or self.patiently(lambda: find_speaker(self.client, result.speaker_id))
         return bool(speaker and speaker.enrollments)
 
-    def _skip(self, files: list[Path], reason: str, outcome: Outcome) -> None:
-        outcome.skipped += [Skip(outcome.speaker_id, file, reason) for file in files]
+    def _skip(self, files: list[Path], reason: str, result: Imported) -> None:
+        result.skipped += [Skip(result.speaker_id, file, reason) for file in files]
         self.on_files_done(len(files))
 
 
 def _reason(error: ApiError) -> str:
-    """The service speaks of a request; here the other files are enrolled all the same."""
+    """The service's message, reworded for one skipped file, because the importer goes on to enrol the others."""
     if error.code == "different_voice":
         return "It is not the voice of this speaker's other files. If it is theirs, use `voxgate enroll --force`."
-    return re.sub(r"^Clip \d+", "It", error.detail).removesuffix(" Nothing was enrolled.")
+    return error.detail.replace(f"Clip {error.clip}", "It", 1).removesuffix(" Nothing was enrolled.")

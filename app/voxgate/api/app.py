@@ -1,0 +1,72 @@
+"""The FastAPI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from voxgate.api.access import RequireKey
+from voxgate.api.console.serve import mount_console
+from voxgate.api.observe import ObserveRequests
+from voxgate.api.openapi import document_access_and_problems
+from voxgate.api.problems import install_problem_handlers
+from voxgate.api.routes import (
+    enrollment,
+    events,
+    health,
+    keys,
+    lockouts,
+    metrics,
+    recognition,
+    speakers,
+    subgroups,
+    webhooks,
+)
+from voxgate.api.service import Service
+from voxgate.api.shedding import ShedRecognition
+from voxgate.jobs.chores import doing_chores
+from voxgate.jobs.courier import Courier
+from voxgate.jobs.keeper import Keeper
+from voxgate.settings import Settings
+
+# Routes are tried in order, so recognition comes first.
+ROUTERS = [
+    module.router
+    for module in (recognition, enrollment, speakers, subgroups, keys, lockouts, events, webhooks, metrics, health)
+]
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """`settings` come from `server.setup.prepare`."""
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Service]]:
+        with (
+            closing(Service(settings)) as service,
+            Keeper(service.repository, service.gallery, service.engine),
+            Courier(service.repository),
+            doing_chores(service.repository, settings),
+        ):
+            yield {"service": service}
+
+    app = FastAPIOffline(
+        title="voxgate",
+        summary="Tells who is speaking.",
+        version=version("voxgate"),
+        lifespan=lifespan,
+        routes=[route for router in ROUTERS for route in router.routes],
+        redirect_slashes=False,
+        redoc_url=None,
+        static_url="/docs/assets",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    # A request meets these from the last to the first.
+    app.add_middleware(RequireKey)
+    app.add_middleware(ShedRecognition)
+    app.add_middleware(ObserveRequests)
+    mount_console(app)
+    install_problem_handlers(app)
+    document_access_and_problems(app)
+    return app

@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from voxgate.api.access import Caller
+from voxgate.api.roles import allow
+from voxgate.api.routes import new_router
+from voxgate.api.service import CurrentService
+from voxgate.api.uploads import AUDIO_BODY, read_uploads
+from voxgate.enrollment.enroll import enroll, remove_clip
+from voxgate.enrollment.schemas import Enrolled
+from voxgate.keys.schemas import Role
+from voxgate.text import SpeakerId
+
+router = new_router("speakers")
+
+
+@router.post("/v1/speakers/{speaker_id}/enrollments", status_code=201, openapi_extra=AUDIO_BODY)
+@allow(Role.ENROLLER)
+async def add_enrollments(
+    request: Request,
+    service: CurrentService,
+    caller: Caller,
+    speaker_id: SpeakerId,
+    force: Annotated[bool, Query(description="Admins only: add clips that sound like another person.")] = False,
+) -> Enrolled:
+    """Add clips to a speaker, all or none, creating the speaker if they are new."""
+    settings, limits = service.settings, service.settings.audio_limits
+    with service.enrollment_threads.admit(request, limits.request_bytes) as admitted:
+        uploads = await read_uploads(admitted, limits, most=limits.request_clips)
+        return await service.enrollment_threads.run(
+            lambda: enroll(
+                service.repository, service.gallery, service.engine, settings, caller, speaker_id, uploads, force=force
+            )
+        )
+
+
+@router.delete("/v1/speakers/{speaker_id}/enrollments/{enrollment_id}", status_code=204)
+@allow(Role.ENROLLER)
+async def delete_enrollment(service: CurrentService, caller: Caller, speaker_id: SpeakerId, enrollment_id: str) -> None:
+    """Erase one clip, and retrain the speaker on the rest."""
+    await service.enrollment_threads.run(
+        lambda: remove_clip(service.repository, service.engine, caller, speaker_id, enrollment_id)
+    )

@@ -1,0 +1,1 @@
+"""What each worker does in the background: rebuilding models, expiry, sweeps and webhook delivery."""

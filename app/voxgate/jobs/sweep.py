@@ -1,0 +1,30 @@
+"""Delete expired fingerprints, lock-out tallies and Idempotency-Keys."""
+
+import threading
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import delete, select, tuple_
+
+from voxgate.recognition.idempotency import REPEAT_WINDOW
+from voxgate.storage.database import Database
+from voxgate.storage.tables import answered, fingerprints, lockouts
+
+SWEEP_EVERY_SECONDS = 30.0
+BATCH_ROWS = 500  # larger batches finish sooner, but hold the write lock longer while doors wait
+
+
+def sweep(database: Database, replay_days: float, stop: threading.Event) -> None:
+    now = datetime.now(UTC)
+    is_old = fingerprints.c.created_at < now - timedelta(days=replay_days)
+    for table, expired in (
+        (fingerprints, fingerprints.c.clip_id.is_(None) & is_old),
+        (lockouts, lockouts.c.expires_at < now),
+        (answered, answered.c.created_at < now - REPEAT_WINDOW),
+    ):
+        batch = select(*table.primary_key).where(expired).limit(BATCH_ROWS)
+        while not stop.is_set():
+            with database.read() as connection:
+                if connection.execute(batch.limit(1)).first() is None:
+                    break
+            with database.write() as connection:
+                connection.execute(delete(table).where(expired, tuple_(*table.primary_key).in_(batch)))

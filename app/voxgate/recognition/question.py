@@ -1,0 +1,21 @@
+"""What a caller asks about a recording."""
+
+from typing import Literal, NamedTuple
+
+from voxgate.keys.schemas import Key
+
+
+class Question(NamedTuple):
+    caller: Key
+    zone: str | None
+    """As asked for. `authorise` replaces it with the zone in force."""
+    top: int = 1
+    claimed_id: str | None = None
+    """Set to verify, and None to identify."""
+    idempotency_key: str | None = None
+    digest: str | None = None
+    """Identifies a repeat of this request under its Idempotency-Key. `decide` sets it."""
+
+    @property
+    def kind(self) -> Literal["identify", "verify"]:
+        return "identify" if self.claimed_id is None else "verify"

@@ -1,1 +1,0 @@
-"""Changing the encryption key while the service runs."""
