@@ -19,7 +19,7 @@ from voxgate_models.engine import Engine
 log = logging.getLogger(__name__)
 
 CHECK_EVERY_SECONDS = 1.0
-# How long a start waits for a rebuild before it begins to answer health checks with "not ready".
+# How long a start waits for a rebuild. After that the worker listens, and answers 503 until the rebuild ends.
 START_WAIT_SECONDS = 2.0
 AFTER_ERROR_SECONDS = 30.0
 

@@ -1,4 +1,7 @@
-"""Logs as JSON lines, written by a thread of their own so that a slow reader never holds up a request."""
+"""Logs as JSON lines, written by a thread of their own so that a slow reader never holds up a request.
+
+The standard `QueueHandler` wakes its thread for every line, which costs more: see `benchmarks/plumbing.py`.
+"""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Keep the workers running until a signal says to stop."""
+"""Keep the workers running until a signal says to stop. uvicorn's own supervisor cannot run our `Worker`."""
 
 import logging
 import multiprocessing
@@ -71,6 +71,6 @@ def _work(config: uvicorn.Config, listener: socket.socket, number: int, turn: c_
 
 
 def _keep_to_one_core(number: int, workers: int) -> None:
-    """A request passes between a worker's threads, which is quicker on one core. Only with a worker for every core."""
+    """With one worker for every core, pin each to its own: passing a request between threads is quicker there."""
     if sys.platform == "linux" and len(cores := sorted(os.sched_getaffinity(0))) == workers:
         os.sched_setaffinity(0, {cores[number]})

@@ -1,7 +1,7 @@
 """One worker process: a uvicorn server that takes new connections in turn with the others.
 
-Left to the kernel, the worker that wakes first takes a whole burst of connections, and keeps them while they stay
-alive; a few busy clients then share one core while the rest idle.
+With uvicorn's own workers, the one that wakes first accepts a whole burst of connections and keeps them while they stay
+alive, so busy clients share one core while the others idle. `benchmarks/plumbing.py` measures the difference.
 """
 
 import asyncio
@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 # A connection waits at most this many milliseconds for the worker whose turn it is.
 PATIENCE_MS = 8
-# Once connections have been waiting this long, turns are dropped and each worker takes many at a time. Otherwise
-# an overload would queue unseen in the kernel, where nothing can refuse it.
+# Once connections have been waiting this long, workers stop taking turns and accept this many at a time. Otherwise
+# an overload would wait in the kernel's backlog, where it cannot be answered with a 503.
 FLOOD_SECONDS, FLOOD_CONNECTIONS = 0.05, 64
 
 
@@ -39,7 +39,7 @@ class Worker(uvicorn.Server):
         self._accepting = asyncio.create_task(self._accept(listener))
 
     async def on_tick(self, counter: int) -> bool:
-        # An orphan would hold the port against the next start.
+        # Stop if the supervisor has died, or this worker would keep the port from the next start.
         supervisor = parent_process() if counter % 5 == 0 else None
         return await super().on_tick(counter) or (supervisor is not None and not supervisor.is_alive())
 
@@ -75,7 +75,7 @@ class Worker(uvicorn.Server):
         task.add_done_callback(self._connecting.discard)
 
     async def _may_accept(self) -> bool:
-        """True in our turn, or when the worker whose turn it is has let it pass."""
+        """True if it is this worker's turn, or if the worker whose turn it is has not accepted in time."""
         turn = self._turn.value
         for _ in range(PATIENCE_MS):
             if turn == self._number:

@@ -71,7 +71,7 @@ class Database(ABC):
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """A connection on which all statements see the same moment."""
+        """A connection on which all statements see the same snapshot of the data."""
         with self.read() as connection:
             run_on_driver(connection, self.BEGIN_SNAPSHOT)
             yield connection
@@ -99,7 +99,7 @@ class Database(ABC):
 
     @abstractmethod
     def take_turn(self, connection: Connection, name: str) -> None:
-        """Wait for other write transactions that took a turn by this name, and hold later ones off until ours ends."""
+        """Take a lock of this name for the rest of the write transaction, waiting for any other that holds it."""
 
     @abstractmethod
     def scrub(self) -> None:

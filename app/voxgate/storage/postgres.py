@@ -37,10 +37,10 @@ class PostgresDatabase(Database):
         _TAKE_TURN.one(connection, {"name": name})
 
     def scrub(self) -> None:
-        """A client has no say in when the server's files lose a deleted row."""
+        """Does nothing: the server's own vacuum decides when a deleted row leaves its files."""
 
     def finish_scrub(self) -> None:
-        """Nothing was begun."""
+        """Does nothing, like `scrub`."""
 
     def compact(self) -> None:
         with self.read() as connection:

@@ -1,6 +1,6 @@
 """Statements that every decision runs: written in SQLAlchemy, compiled once, and sent straight to the driver.
 
-`Connection.execute` spends several times as long around such a statement as SQLite spends on it.
+This avoids the overhead of `Connection.execute`, which `benchmarks/plumbing.py` measures. Use that everywhere else.
 """
 
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Walk any table without knowing it, so that backup, rotation and checks cannot forget one."""
+"""Read any table generically, so that backup, key rotation and checks cover new tables without being changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -49,7 +49,7 @@ class SqliteDatabase(Database):
         event.listen(self.engine, "connect", _configure)
         self._writing_thread = threading.Lock()
         self._writing_process = self._lock_file("write")
-        self._log_holds_erased = True  # for all we know
+        self._log_holds_erased = True  # assumed at the start, since a crash may have interrupted a scrub
 
     @contextmanager
     def write_decision(self) -> Iterator[Connection]:
@@ -105,7 +105,7 @@ class SqliteDatabase(Database):
             yield lambda: held
 
     def take_turn(self, connection: Connection, name: str) -> None:
-        """All writers take turns already."""
+        """Not needed: SQLite has only one write transaction at a time."""
 
     def scrub(self) -> None:
         with suppress(DatabaseUnavailable):  # the deletion itself is committed, and the cause is logged

@@ -1,4 +1,4 @@
-"""Write a backup of one moment, a page of rows at a time, while the service runs."""
+"""Write a backup from one snapshot of the database, a page of rows at a time, while the service runs."""
 
 import itertools
 from datetime import UTC, datetime

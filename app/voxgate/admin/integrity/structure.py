@@ -68,7 +68,7 @@ def tiling_faults(connection: Connection) -> Iterator[str]:
 
 
 def zone_faults(connection: Connection) -> Iterator[str]:
-    """A count that is too low would lower the threshold at that zone's doors."""
+    """Compare each zone's stored count with its speakers. Too low a count would lower that zone's threshold."""
     granted = connection.scalars(select(speakers.c.zones).where(speakers.c.enabled))
     actual = Counter(zone for names in granted for zone in names)
     stored: dict[str, int] = defaultdict(int, connection.execute(select(*zones.c["name", "speakers"])).all())
