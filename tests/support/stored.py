@@ -50,3 +50,7 @@ def file_bytes(site):
 def faults(site, **settings):
     with site.database() as database:
         return list(find_faults(database, site.settings(**settings)))
+
+
+def speaker_ids(api):
+    return [speaker["speaker_id"] for speaker in api.read("/v1/speakers")["items"]]

@@ -33,10 +33,7 @@ def get_speaker(repository: CurrentRepository, speaker_id: SpeakerId) -> Speaker
         return search.get_speaker(connection, repository.voices, speaker_id)
 
 
-@router.put(
-    "/v1/speakers/{speaker_id}",
-    responses={201: {"model": Speaker, "description": "Created"}},
-)
+@router.put("/v1/speakers/{speaker_id}", responses={201: {"model": Speaker, "description": "Created"}})
 @allow(Role.ENROLLER)
 def put_speaker(
     repository: CurrentRepository, caller: Caller, speaker_id: SpeakerId, response: Response, details: Details
