@@ -20,7 +20,8 @@ from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
 from voxgate_models.arrays import RATE, Samples
 from voxgate_models.engine import Engine
-from voxgate_models.fingerprint import Fingerprint
+from voxgate_models.replay.fingerprint import Fingerprint
+from voxgate_models.replay.probe import Probe
 
 SPEECH = Path(os.environ.get("VOXGATE_SHARED", "../shared")) / "speech"
 PROBE = 3 * RATE

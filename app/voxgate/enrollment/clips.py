@@ -11,7 +11,7 @@ from voxgate.errors import Problem
 from voxgate.gallery.voices import as_stored
 from voxgate_models.arrays import Samples
 from voxgate_models.engine import Engine
-from voxgate_models.fingerprint import Fingerprint
+from voxgate_models.replay.fingerprint import Fingerprint
 from voxgate_models.utterance import Utterance
 from voxgate_models.voiceprint import ClipSummary
 

@@ -8,7 +8,7 @@ from sqlalchemy import delete, update
 
 from voxgate.audio.decode import decode_all
 from voxgate.audio.upload import Upload
-from voxgate.door.replay import store_fingerprint
+from voxgate.door.replay import renew_fingerprint, store_fingerprint
 from voxgate.enrollment import guards
 from voxgate.enrollment.clips import NewClip
 from voxgate.enrollment.schemas import Enrolled
@@ -80,6 +80,7 @@ def remove_clip(repository: Repository, engine: Engine, caller: Key, speaker_id:
         voiceprint = engine.train(kept) if kept else None
         with repository.change(caller) as change:
             speaker = _unmoved(change, caller, held)
+            renew_fingerprint(change.connection, clip_id)
             change.connection.execute(delete(clips).where(clips.c.id == clip_id))
             _replace_voiceprint(change, repository.voices, speaker_id, speaker, voiceprint)
             change.record(Entry("enrollment.removed", speaker_id, detail={"enrollment_ids": [clip_id]}))

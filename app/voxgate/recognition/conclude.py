@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from voxgate.door.admission import Member, lock_member, refuse_if_barred
 from voxgate.door.disclosure import as_told_to
 from voxgate.door.lockout import count_try, read_tally, take_turn_at
-from voxgate.door.replay import fingerprint_to_check, refuse_if_replayed
+from voxgate.door.replay import refuse_if_replayed, search_for_replay
 from voxgate.events.record import Entry, record
 from voxgate.monitoring.metrics import Metrics
 from voxgate.recognition.answers import build_answer, rounded_score
@@ -33,7 +33,7 @@ def conclude(
     """Raises Overtaken if the speaker's voice has changed since `revision`; the caller then recognises again."""
     database, caller = repository.database, question.caller
     entry = _entry(question, verdict)
-    fingerprint = fingerprint_to_check(caller, entry, utterance.samples)
+    replay_search = search_for_replay(database, repository.vault, caller, entry, utterance.samples)
     with database.write_decision() as connection:
         _take_turn(database, connection, question)
         if member := _member_as_scored(connection, entry, revision):
@@ -46,8 +46,8 @@ def conclude(
 
         tally = read_tally(connection, caller, question.claimed_id)
         tally.require_open()  # another request may have locked the door since `authorise`
-        if fingerprint is not None:
-            entry = refuse_if_replayed(database, connection, repository.vault, entry, fingerprint)
+        if replay_search is not None:
+            entry = refuse_if_replayed(database, connection, repository.vault, entry, replay_search)
         event_id = record(connection, caller.id, entry)
         told = as_told_to(caller, entry, utterance.flaw)
         count_try(connection, settings, caller, question.claimed_id, tally, told)

@@ -9,7 +9,8 @@ from voxgate.audio.decode import decode_all
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
 from voxgate_models.arrays import RATE
-from voxgate_models.fingerprint import Fingerprint
+from voxgate_models.replay.fingerprint import Fingerprint
+from voxgate_models.replay.probe import Probe
 from voxgate_models.synthetic import Voice
 
 VOICE = Voice.numbered(1)
@@ -21,7 +22,7 @@ TIME = np.arange(10 * RATE) / RATE
 
 def repeats(samples, *earlier):
     prints = [Fingerprint.of(np.float32(clip)) for clip in earlier]
-    return Fingerprint.of(np.float32(samples)).repeats(prints or HISTORY)
+    return Probe.of(np.float32(samples)).repeats(prints or HISTORY)
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -58,8 +59,10 @@ def test_fresh_speech_by_the_same_voice_is_not_a_repeat():
     assert not any(repeats(VOICE.say(3, seed)) for seed in range(100, 150))
 
 
-def test_the_same_words_a_little_higher_and_faster_are_not_a_repeat():
-    assert not repeats(signal.resample_poly(RECORDING[: 3 * RATE], 20, 21))
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 5 * RATE), st.integers(180, 220), st.sampled_from([1, -1]))
+def test_an_excerpt_at_any_speed_within_a_tenth_and_in_either_direction_is_a_repeat(start, rate, direction):
+    assert repeats(signal.resample_poly(RECORDING[start : start + 2 * RATE], 200, rate)[::direction])
 
 
 @pytest.mark.parametrize(
@@ -85,13 +88,13 @@ def test_silence_does_not_repeat_itself(length):
 
 
 def test_nothing_is_a_repeat_of_nothing():
-    assert not Fingerprint.of(RECORDING).repeats([])
+    assert not Probe.of(RECORDING).repeats([])
 
 
 def test_a_stored_fingerprint_is_small_and_still_matches():
     stored = Fingerprint.of(RECORDING).to_bytes()
     assert len(stored) <= 250 * 8
-    assert Fingerprint.of(RECORDING[5000:50_000]).repeats([Fingerprint.from_bytes(stored)])
+    assert Probe.of(RECORDING[5000:50_000]).repeats([Fingerprint.from_bytes(stored)])
 
 
 def test_a_fingerprint_holds_neither_level_nor_polarity():
