@@ -5,6 +5,7 @@ pass tries every speed, direction and place on every other frame. Its best align
 """
 
 import heapq
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -35,29 +36,36 @@ class _Alignment(NamedTuple):
 
 
 def best_score(templates: Floats, heard: Words) -> float:
-    """The highest correlation with any template, in standard deviations of a correlation with random bits.
+    """The highest correlation with any template, in standard deviations of the correlation at all other alignments.
 
+    This score normalisation matters for a clear, steady voice, which resembles itself more than random bits would.
     templates: (T, speeds, BITS), with T at most LONGEST_TEMPLATE.
     """
     padded = np.zeros(LONGEST_TEMPLATE + len(heard) + BLOCK * STRIDE, np.uint32)
     padded[LONGEST_TEMPLATE : LONGEST_TEMPLATE + len(heard)] = heard
-    candidates = _candidates(templates[::STRIDE], padded)
-    return max(_score(templates, padded, alignment) for alignment in candidates)
+    coarse = templates[::STRIDE]
+    peaks: list[tuple[float, _Alignment]] = []
+    energy = 0.0
+    for sums, starts, direction in _cross_correlations(coarse, padded):
+        peaks += _peaks(sums, starts, direction)
+        energy += float(np.vdot(sums, sums))
+    # In each of two directions, every frame of every template meets every heard frame once.
+    energy_if_random = 2 * float(np.square(coarse).sum()) * int(np.count_nonzero(padded[::STRIDE]))
+    spread = math.sqrt(max(energy / (energy_if_random + _TINY), 1))
+    return max(_score(templates, padded, alignment) for _, alignment in heapq.nlargest(CANDIDATES, peaks)) / spread
 
 
-def _candidates(coarse: Floats, heard: Words) -> list[_Alignment]:
-    """The best alignments, by the overlap-save method."""
+def _cross_correlations(coarse: Floats, heard: Words) -> Iterator[tuple[Floats, Indices, int]]:
+    """By the overlap-save method. Yields sums (lags, blocks, speeds), each block's start at lag 0, and a direction."""
     backward = fft.rfft(coarse, BLOCK, axis=0).transpose(0, 2, 1)  # (frequencies, BITS, speeds)
     forward, overlap = backward.conj(), len(coarse) - 1
     block_starts = np.arange(0, len(heard) - BLOCK * STRIDE, STRIDE * (BLOCK - overlap))
-    peaks: list[tuple[float, _Alignment]] = []
     for first in range(0, len(block_starts), BLOCKS_AT_ONCE):
         starts = block_starts[first : first + BLOCKS_AT_ONCE]
         blocks = fft.rfft(_signs(heard[STRIDE * np.arange(BLOCK)[:, None] + starts]), axis=0)
-        peaks += _peaks(fft.irfft(blocks @ forward, axis=0)[: BLOCK - overlap], starts, 1)
+        yield fft.irfft(blocks @ forward, axis=0)[: BLOCK - overlap], starts, 1
         # Reversing a recording also negates each change, so its correlation is the negated convolution.
-        peaks += _peaks(-fft.irfft(blocks @ backward, axis=0)[overlap:], starts + STRIDE * overlap, -1)
-    return [alignment for _, alignment in heapq.nlargest(CANDIDATES, peaks)]
+        yield -fft.irfft(blocks @ backward, axis=0)[overlap:], starts + STRIDE * overlap, -1
 
 
 def _peaks(sums: Floats, starts: Indices, direction: int) -> Iterator[tuple[float, _Alignment]]:
@@ -70,7 +78,7 @@ def _peaks(sums: Floats, starts: Indices, direction: int) -> Iterator[tuple[floa
 
 
 def _score(templates: Floats, heard: Words, alignment: _Alignment) -> float:
-    """The best normalised correlation at this alignment and its neighbours in speed and time."""
+    """The best correlation at this alignment or one beside it, in standard deviations for random bits."""
     speed, direction, start = alignment
     nearby = templates[:, max(speed - 1, 0) : speed + 2]
     frames = start + direction * np.arange(len(templates))[:, None] + np.arange(-STRIDE, STRIDE + 1)

@@ -12,7 +12,7 @@ from voxgate_models.replay.fingerprint import QUIET, Words
 
 BREAK_EVEN_BITS = 12  # a pair of frames that differ by fewer bits is evidence of a copy, by more is evidence against
 SURE_EVIDENCE = 260  # about 0.5 s of a copy: lower catches smaller overlaps, and flags more fresh speech
-SURE_EVIDENCE_A_FRAME = 2  # a probe too short to reach SURE_EVIDENCE needs this much for each frame of speech
+SURE_EVIDENCE_A_FRAME = 3  # a probe too short to reach SURE_EVIDENCE needs this much for each frame of speech
 LEAST_EVIDENCE = 150  # the floor for the shortest probes: one word said twice alike can nearly reach it
 SEED_BITS = 6  # frames that share half a word suggest an alignment if the other half differs by no more than this
 NEIGHBOURS = np.arange(-12, 13, 3)  # the frames around such a pair by which alignments are ranked

@@ -13,7 +13,7 @@ from voxgate_models.replay.lookup import shares_a_stretch
 from voxgate_models.replay.ripple import DECIMATION, HOP, LAG, spectrogram
 from voxgate_models.replay.templates import SPEEDS, templates_of
 
-COPY_SCORE = 13.5  # lower catches fainter copies, and flags more people who say the same words twice alike
+COPY_SCORE = 11.5  # lower catches fainter copies, and flags more people who say the same words twice alike
 SEGMENT_FRAMES = int(LONGEST_TEMPLATE / SPEEDS[-1])  # 3.7 s; over longer, a speed between two steps drifts out of line
 MOST_SEGMENTS = 8  # more search a long probe more fully, and each costs as much time as a short probe
 SHORT_FRAMES = 64  # with less speech than this, a second framing catches enough copies to be worth a second look-up

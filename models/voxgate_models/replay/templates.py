@@ -51,7 +51,7 @@ def _without_echo(spectra: Floats) -> Floats:
     """Spectral subtraction of late reverberation."""
     dry = spectra.copy()
     dry[ECHO_FRAMES:] -= ECHO_SHARE * spectra[:-ECHO_FRAMES]
-    return np.maximum(dry, SPECTRAL_FLOOR * spectra)
+    return np.asarray(np.maximum(dry, SPECTRAL_FLOOR * spectra))
 
 
 def _onset_weights(spectra: Floats) -> Floats:
@@ -72,4 +72,4 @@ def _at_original_speed(change: Floats) -> Floats:
     nearest = np.rint(np.arange(int(len(change) * SPEEDS[-1]))[:, None] / SPEEDS).astype(np.intp)
     stretched = change.reshape(-1, BITS).take(nearest * len(SPEEDS) + np.arange(len(SPEEDS)), axis=0, mode="clip")
     stretched[nearest >= len(change)] = 0
-    return stretched
+    return np.asarray(stretched)

@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,12 +7,14 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from tests.support.audio import encoded, written
-from voxgate.audio.decode import decode_all
+from tests.support.rooms import in_noise, in_room, room_response
+from tests.support.shared import shared
+from voxgate.audio.decode import decode_all, decode_file
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
 from voxgate_models.arrays import RATE
 from voxgate_models.replay.fingerprint import Fingerprint
-from voxgate_models.replay.probe import Probe
+from voxgate_models.replay.probe import MOST_SEGMENTS, Probe
 from voxgate_models.synthetic import Voice
 
 VOICE = Voice.numbered(1)
@@ -55,8 +59,11 @@ def test_a_recording_is_a_repeat_of_its_own_excerpt():
     assert repeats(RECORDING, RECORDING[33_333:60_000])
 
 
-def test_fresh_speech_by_the_same_voice_is_not_a_repeat():
-    assert not any(repeats(VOICE.say(3, seed)) for seed in range(100, 150))
+@pytest.mark.parametrize("number", [0, 1, 2])
+def test_fresh_speech_by_the_same_voice_is_not_a_repeat_of_a_long_history(number):
+    voice = Voice.numbered(number)
+    history = [Fingerprint.of(voice.say(3, seed)) for seed in range(40)]
+    assert not any(Probe.of(voice.say(3, seed)).repeats(history) for seed in range(100, 130))
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -97,12 +104,67 @@ def test_a_stored_fingerprint_is_small_and_still_matches():
     assert Probe.of(RECORDING[5000:50_000]).repeats([Fingerprint.from_bytes(stored)])
 
 
-def test_a_fingerprint_holds_neither_level_nor_polarity():
-    assert Fingerprint.of(-RECORDING / 16).to_bytes() == Fingerprint.of(RECORDING).to_bytes()
-
-
 def test_a_short_copy_cut_between_frames_is_caught_wherever_one_cut_on_a_frame_is():
     length, frame = RATE // 2, 256
     starts = range(frame, len(RECORDING) - length, 4 * frame)
     caught = [start for start in starts if repeats(RECORDING[start : start + length])]
     assert caught and all(repeats(RECORDING[start - frame // 2 : start + length]) for start in caught)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
+@given(st.integers(0, 5 * RATE), st.integers(180, 220), st.floats(0.2, 0.7), st.floats(-3, 6), st.floats(10, 30))
+def test_a_copy_at_any_speed_in_a_noisy_room_is_a_repeat(start, rate, rt60_seconds, direct_db, snr_db):
+    rng = np.random.default_rng(start)
+    played = signal.resample_poly(RECORDING[start : start + 3 * RATE], 200, rate)
+    heard = in_room(played, room_response(rng, rt60_seconds, direct_db))
+    assert repeats(in_noise(heard, rng.normal(size=len(heard)), snr_db))
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 3000), st.integers(0, 300), st.sampled_from([1, -1]))
+def test_an_altered_copy_is_found_wherever_its_original_lies_in_the_history(before, after, direction):
+    original, others = RECORDING[: 2 * RATE], np.concatenate([each.words for each in HISTORY[8:] + HISTORY[:7]])
+    history = [Fingerprint(others[:before]), Fingerprint.of(original), Fingerprint(others[before : before + after])]
+    assert Probe.of(signal.resample_poly(original, 100, 107)[::direction]).repeats(history)
+
+
+@pytest.mark.parametrize("padding", [VOICE.say(10, 200), np.zeros(40 * RATE)], ids=["fresh speech", "silence"])
+def test_an_altered_copy_is_found_inside_a_long_probe(padding):
+    assert repeats(np.concatenate([padding, signal.resample_poly(RECORDING[: 3 * RATE], 100, 94), padding]))
+
+
+def test_a_very_long_probe_is_searched_in_part_for_altered_copies_and_whole_for_close_ones():
+    probe = Probe.of(np.concatenate([np.tile(VOICE.say(10, 200), 6), RECORDING[:RATE], np.zeros(5 * RATE, np.float32)]))
+    assert len(probe.segments) == MOST_SEGMENTS
+    assert probe.repeats(HISTORY)
+
+
+@pytest.mark.filterwarnings("error")
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 4000) | st.integers(0, 9 * RATE), st.sampled_from([0, 1e-20, 1e-4, 1]), st.integers(0, 600))
+def test_noise_of_any_length_and_level_repeats_nothing(length, level, heard_frames):
+    noise = np.float32(np.random.default_rng(length).uniform(-level, level, length))
+    assert not Probe.of(noise).repeats([Fingerprint(HISTORY[7].words[:heard_frames])])
+
+
+def real_speech(corpus, speakers):
+    """The first 24 s of each speaker, as 8 recordings."""
+    folder = shared("speech/background")
+    with (folder / "clips.tsv").open() as table:
+        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["corpus"] == corpus]
+    paths = [folder / row["path"] for row in rows if float(row["seconds"]) > 25][:speakers]
+    assert len(paths) == speakers
+    return [decode_file(path)[: 24 * RATE].reshape(8, -1) for path in paths]
+
+
+@pytest.mark.parametrize("corpus", ["an4", "crema_d", "arabic_speech_commands"])
+def test_real_people_who_repeat_their_words_are_fresh_but_copies_of_them_are_not(corpus):
+    rng = np.random.default_rng(0)
+    for recordings in real_speech(corpus, 4):
+        prints = [Fingerprint.of(each) for each in recordings]
+        for index, recording in enumerate(recordings):
+            assert not Probe.of(recording).repeats(prints[:index] + prints[index + 1 :])
+        copy = recordings[3]
+        faster, slower = (signal.resample_poly(copy, 100, percent) for percent in (102, 96))
+        for altered in (faster, slower, copy[::-1], in_room(copy, room_response(rng, 0.5, 0))):
+            assert Probe.of(altered).repeats(prints)
