@@ -24,7 +24,7 @@ x-replica: &replica
     VOXGATE_DATA_DIR: /data
     VOXGATE_HOST: "0.0.0.0"
     VOXGATE_PORT: "8000"
-    VOXGATE_NEURAL_MODEL: ${VOXGATE_NEURAL_MODEL:-}
+    VOXGATE_NEURAL_MODEL: ${VOXGATE_NEURAL_MODEL:-auto}
   volumes:
     - keys:/data
     - models:/models

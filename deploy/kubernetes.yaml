@@ -5,8 +5,8 @@ metadata:
   name: voxgate
 spec:
   replicas: 3
-  # A pod with another engine version is ready only once the old pods have stopped. A rolling update stops them
-  # only once the new ones are ready, so it would wait for ever.
+  # A pod of a release with another engine is ready only once the old pods have stopped. A rolling update stops
+  # them only once the new ones are ready, so it would wait for ever.
   strategy:
     type: Recreate
   selector:
@@ -34,7 +34,7 @@ spec:
             matchLabels: *labels
       containers:
         - name: voxgate
-          image: registry.example/voxgate:0.1.0
+          image: registry.example/voxgate:0.2.0
           ports:
             - {name: http, containerPort: 8000}
           # Each secret is named, so that a missing one stops the pod. A key generated here would be lost with the pod.
@@ -48,6 +48,9 @@ spec:
             - name: VOXGATE_ENCRYPTION_KEY
               valueFrom:
                 secretKeyRef: {name: voxgate, key: encryption-key}
+            # Each new pod downloads CAM++. Named, and not `auto`, so that all pods run one encoder or do not start.
+            # With no way out to the internet, mount the ONNX file and give its path, or set `none`.
+            - {name: VOXGATE_NEURAL_MODEL, value: campplus}
             - {name: VOXGATE_WORKERS, value: "2"}
           resources:
             requests: {cpu: "2", memory: 1Gi}

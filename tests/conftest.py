@@ -1,8 +1,14 @@
 """Fixtures for the service. Each test that uses one runs on SQLite and, if one is offered, on PostgreSQL."""
 
+import os
+
 import pytest
 
 pytest_plugins = ["tests.support.networks"]
+
+# No test reaches the hub. One that wants a neural model names a file, or starts a hub of its own on loopback.
+# The cache is one that holds nothing, so that a model which the developer has downloaded changes no result.
+os.environ |= {"VOXGATE_NEURAL_MODEL": "none", "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": "/nonexistent/voxgate-tests"}
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -5,7 +5,7 @@ Replicas share one database, and another one may migrate it, rotate its encrypti
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
@@ -26,6 +26,16 @@ class NotReady(Unavailable):
     code, title = "not_ready_to_serve", "This replica is not ready"
 
 
+class OtherEngineActive(NotReady):
+    def __init__(self, active_version: str | None) -> None:
+        super().__init__(
+            "The models are being rebuilt from the stored audio for this replica's engine. It takes over once they "
+            "are complete and replicas of the other version have stopped. GET /v1/status shows the progress.",
+            retry_after_seconds=5,
+        )
+        self.active_version = active_version
+
+
 @dataclass(frozen=True)
 class Repository:
     database: Database
@@ -44,7 +54,7 @@ class Repository:
         """The database's state. Raises a 503 if its schema, encryption key or engine version is not this worker's."""
         state = read_state(connection)
         self.require_readable(state)
-        self._require_own_models(state)
+        self.require_own_models(state)
         return state
 
     @contextmanager
@@ -52,7 +62,6 @@ class Repository:
         """A write transaction whose events are credited to `caller`, or to the server itself for None."""
         with changing(self.database, caller.id if caller else None) as change:
             self.require_readable(change.state)
-            self._require_own_models(change.state)
             if self.vault.id != change.state.vault_ids[-1]:
                 raise NotReady("The database was put back to before its key changed. Restart.", retry_after_seconds=30)
             yield change
@@ -64,13 +73,17 @@ class Repository:
         if not self.vault.follow(state.vault_ids, state.revision):
             raise NotReady("The encryption key has changed. Restart with the new one.", retry_after_seconds=30)
 
+    def require_own_models(self, state: State) -> None:
+        """Needed before a voiceprint is read or trained. Everything else goes on working during a rebuild."""
+        if state.engine_version != self.voices.version:
+            raise OtherEngineActive(state.engine_version)
+
+    def for_engine(self, engine_version: str | None) -> "Repository":
+        """The same data, with the summaries and voiceprints of that engine version."""
+        if engine_version in (None, self.voices.version):
+            return self
+        voices = VoiceStore(self.vault, str(engine_version), require_consent=self.voices.require_consent)
+        return replace(self, voices=voices)
+
     def close(self) -> None:
         self.database.close()
-
-    def _require_own_models(self, state: State) -> None:
-        if state.engine_version != self.voices.version:
-            raise NotReady(
-                "The active models belong to another engine version. This replica is building its own, and takes "
-                "over once they are complete and replicas of the other version have stopped.",
-                retry_after_seconds=5,
-            )

@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from voxgate.audio.limits import AudioLimits
 from voxgate.errors import SetupError, describe_faults
 
+AUTO, BUILT_IN_ONLY = "auto", "none"
+
 Secret = Annotated[SecretStr, Field(min_length=16)]
 Wait = Annotated[float, Field(gt=0, le=365 * 24 * 3600)]
 
@@ -59,8 +61,8 @@ class Settings(BaseSettings):
 
     max_false_accept: float = Field(0.001, gt=0, lt=1)
     """The chance that one attempt by a stranger is admitted, whatever the gallery's size."""
-    neural_model: str | None = None
-    """`campplus`, or the path of an ONNX file."""
+    neural_model: str | None = AUTO
+    """`auto`, `campplus`, the path of an ONNX file, or `none`, which is read as None: the built-in encoder."""
     background_model: Path | None = None
     """A file from `voxgate train-background`, in place of the one that ships."""
     calibration: Path | None = None
@@ -130,6 +132,13 @@ class Settings(BaseSettings):
     @classmethod
     def _expand_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
+
+    @field_validator("neural_model")
+    @classmethod
+    def _read_model_name(cls, name: str | None) -> str | None:
+        if name is not None and name.lower() in (AUTO, BUILT_IN_ONLY):
+            return AUTO if name.lower() == AUTO else None
+        return name
 
     @field_validator("admin_key")
     @classmethod

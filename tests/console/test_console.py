@@ -140,3 +140,12 @@ def test_policy_refuses_markup_and_covers_every_file(visitor, server):
     for path in ("/", "/console/index.html", "/console/main.js"):
         policy = server.api.http.get(path).headers["content-security-policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
+
+
+def test_admin_is_told_of_a_fallback_to_the_built_in_encoder(visitor, sqlite_site):
+    with sqlite_site.serve(neural_model="auto") as offline:
+        visitor.url = offline.url
+        visitor.sign_in()
+        visitor.sees("Running on the built-in encoder", within=".service-status")
+        visitor.open("People")
+        visitor.sees("Could not download", within=".service-status")

@@ -20,6 +20,7 @@ from sqlalchemy import NullPool, create_engine, make_url, text
 
 from tests.support.audio import wav
 from voxgate.api.app import create_app
+from voxgate.server.encoder import settle_encoder
 from voxgate.server.setup import prepare
 from voxgate.settings import Settings
 from voxgate.storage.connect import open_database
@@ -110,6 +111,10 @@ class Api:
         """The worker behind an in-process API."""
         return self.http.app_state["service"]
 
+    @property
+    def engine(self):
+        return self.service.engines.own.engine
+
 
 def problem(response):
     """The status and code of a problem answer."""
@@ -177,11 +182,12 @@ class Site:
 
     @contextmanager
     def app(self, *, ready=True, **overrides):
-        """One worker in this process. Several at once are replicas."""
-        with TestClient(create_app(prepare(self.settings(**overrides)).settings)) as client:
-            api = Api(client)
+        """One worker in this process. Several at once are replicas. `ready` waits for the end of any rebuild."""
+        choice = settle_encoder(self.settings(**overrides))
+        with TestClient(create_app(prepare(choice.settings).settings, choice.warning)) as client:
+            api, engines = Api(client), client.app_state["service"].engines
             if ready:
-                wait_until(api.is_ready)
+                wait_until(lambda: engines.answering is engines.own and api.is_ready())
             yield api
 
     @contextmanager
@@ -207,7 +213,8 @@ class Site:
                     server.kill()
 
     def _values(self, overrides):
-        return {"data_dir": self.data_dir, "database_url": self.database_url, "admin_key": ADMIN_KEY} | overrides
+        own = {"data_dir": self.data_dir, "database_url": self.database_url, "admin_key": ADMIN_KEY}
+        return own | {"neural_model": "none"} | overrides
 
 
 def free_port():

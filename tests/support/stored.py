@@ -1,12 +1,17 @@
 """Fill a site with a row in every table, and look at what its database holds."""
 
 import subprocess
+import threading
+from contextlib import contextmanager
+from unittest.mock import patch
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from tests.support.people import ADA, BEN, CLEO
 from tests.support.service import enrolment, speech
 from voxgate.admin.integrity.check import find_faults
+from voxgate.gallery.set_aside import note_lost_fingerprint
+from voxgate.jobs import rebuild
 from voxgate.storage import tables
 from voxgate.storage.rows import SEALED_TABLES
 
@@ -26,6 +31,8 @@ def use_every_table(api, receiver):
     admitted = door.request("POST", "/v1/identify", {"Idempotency-Key": "1"}, content=speech(ADA))
     assert admitted.json()["speaker_id"] == "ada"
     assert door.verify("ada", speech(BEN))["decision"] == "no_match"
+    with api.service.repository.database.write() as connection:
+        note_lost_fingerprint(connection, "ada")
     return door.key, webhook
 
 
@@ -54,3 +61,35 @@ def faults(site, **settings):
 
 def speaker_ids(api):
     return [speaker["speaker_id"] for speaker in api.read("/v1/speakers")["items"]]
+
+
+def flip_a_bit(site, table_name, **which):
+    """In the encrypted value of each of these rows."""
+    table = tables.metadata.tables[table_name]
+    with site.database() as database, database.write() as connection:
+        values = connection.scalars(select(table.c.sealed).filter_by(**which)).all()
+        assert values
+        for sealed in values:
+            flipped = sealed[:-20] + bytes([sealed[-20] ^ 1]) + sealed[-19:]
+            connection.execute(update(table).where(table.c.sealed == sealed).values(sealed=flipped))
+
+
+def retire_the_engine(site):
+    """Make the stored models those of an engine that cannot run here, as an earlier release's are."""
+    for table in ("state", "summaries", "voiceprints"):
+        site.sql(f"UPDATE {table} SET engine_version = 'earlier'")
+
+
+@contextmanager
+def rebuild_held(site, **settings):
+    """A worker whose rebuild trains nobody until it is let go. Yields its API, and the function that lets it go."""
+    go_on, build_speaker = threading.Event(), rebuild.build_speaker
+    with (
+        patch.object(rebuild, "build_speaker", lambda *arguments: go_on.wait(60) and build_speaker(*arguments)),
+        patch("voxgate.jobs.keeper.START_WAIT_SECONDS", 0),
+        site.app(ready=False, **settings) as api,
+    ):
+        try:
+            yield api, go_on.set
+        finally:
+            go_on.set()

@@ -18,6 +18,7 @@ from voxgate.jobs.veto import LOOK_EVERY_SECONDS
 from voxgate.settings import Settings
 from voxgate.storage.database import Database
 from voxgate.storage.keyring import known_secrets, secrets_in_use
+from voxgate.storage.presence import has_workers
 from voxgate.storage.rows import SEALED_TABLES, pages, primary_key_of
 from voxgate.storage.secret_files import find_secret, save_secret
 from voxgate.storage.state import State, read_state
@@ -75,9 +76,7 @@ def _begin(database: Database, vault: Vault) -> None:
 
 
 def _give_notice(database: Database) -> None:
-    with database.lock("serving") as alone:
-        is_serving = not alone()
-    if is_serving:
+    if has_workers(database):
         time.sleep(NOTICE_SECONDS)
 
 

@@ -20,6 +20,7 @@ from voxgate.errors import Forbidden, Problem, Unauthorized
 from voxgate.keys.schemas import Key
 from voxgate.keys.store import digest_of, find_key
 from voxgate.repository import Repository
+from voxgate.storage.state import read_state
 
 MAX_JSON_BYTES = 64 * 1024
 # On a route with `cache_key`, a revoked key can still upload a recording for this long. Its answer is always 401.
@@ -135,7 +136,7 @@ def _presented_digest(scope: Scope) -> str:
 def _live_key(repository: Repository, digest: str) -> Key | None:
     with repository.database.read() as connection:
         if key := find_key(connection, digest):
-            repository.current_state(connection)
+            repository.require_readable(read_state(connection))
     return key
 
 

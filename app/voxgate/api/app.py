@@ -21,6 +21,7 @@ from voxgate.api.routes import (
     metrics,
     recognition,
     speakers,
+    status,
     subgroups,
     webhooks,
 )
@@ -34,20 +35,32 @@ from voxgate.settings import Settings
 # Routes are tried in order, so recognition comes first.
 ROUTERS = [
     module.router
-    for module in (recognition, enrollment, speakers, subgroups, keys, lockouts, events, webhooks, metrics, health)
+    for module in (
+        recognition,
+        enrollment,
+        speakers,
+        subgroups,
+        keys,
+        lockouts,
+        events,
+        webhooks,
+        status,
+        metrics,
+        health,
+    )
 ]
 
 
-def create_app(settings: Settings) -> FastAPI:
-    """`settings` come from `server.setup.prepare`."""
+def create_app(settings: Settings, fallback_warning: str | None = None) -> FastAPI:
+    """The arguments come from `server.encoder.settle_encoder` and `server.setup.prepare`."""
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Service]]:
         with (
-            closing(Service(settings)) as service,
-            Keeper(service.repository, service.gallery, service.engine),
+            closing(Service(settings, fallback_warning)) as service,
+            Keeper(service.engines),
             Courier(service.repository),
-            doing_chores(service.repository, settings),
+            doing_chores(service.engines),
         ):
             yield {"service": service}
 

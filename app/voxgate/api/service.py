@@ -7,8 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
 from voxgate.api.overload import Lane
-from voxgate.engine import build_engine
-from voxgate.gallery.cache import GalleryCache
+from voxgate.jobs.engines import Engines
 from voxgate.monitoring.metrics import Metrics
 from voxgate.repository import Repository
 from voxgate.settings import Settings
@@ -20,11 +19,10 @@ ENROLLMENT_THREADS = 2
 
 
 class Service:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.engine = build_engine(settings)
-        self.repository = repository = Repository.open(settings, self.engine.version)
-        self.gallery = GalleryCache(repository.database, repository.voices, repository.current_state)
+    def __init__(self, settings: Settings, fallback_warning: str | None) -> None:
+        self.settings, self.fallback_warning = settings, fallback_warning
+        self.engines = Engines(settings, is_fallback=fallback_warning is not None)
+        self.repository = self.engines.own.repository
         self.metrics = Metrics()
         self.recognition_threads = Lane(RECOGNITION_THREADS, "recognition")
         self.enrollment_threads = Lane(ENROLLMENT_THREADS, "enrollment", gives_way_to=self.recognition_threads)

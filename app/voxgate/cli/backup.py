@@ -42,8 +42,12 @@ def backup(
     with existing_database(settings) as database:
         passphrase = _passphrase(passphrase_file, is_new=True)
         with nullcontext(sys.stdout.buffer) if file == STANDARD_STREAM else _whole_or_not_at_all(file) as output:
-            manifest = write_backup(database, settings, output, passphrase)
+            manifest, damaged = write_backup(database, settings, output, passphrase)
     note(f"Backed up {counted(manifest.speakers, 'speaker')}. Keep the passphrase: nothing else opens this backup.")
+    for row in damaged:
+        note(f"Damaged: {row}.")
+    if damaged:
+        note("Those are backed up as they are, so keep an earlier backup too. `voxgate check` says more.")
 
 
 def restore(

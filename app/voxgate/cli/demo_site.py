@@ -69,6 +69,7 @@ def _server(folder: Path, port: int) -> Iterator["subprocess.Popen[bytes]"]:
     # None of the user's settings: VOXGATE_DATABASE_URL would put the synthetic voices among real ones.
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith("VOXGATE_")}
     flags = ["--data-dir", str(folder / "data"), "--host", HOST, "--port", str(port), "--workers", "1"]
+    flags += ["--neural-model", "none"]  # the built-in encoder tells these voices apart, and needs no download
     with (folder / "server.log").open("wb") as log:
         command = [sys.executable, "-m", "voxgate", "serve", *flags]
         process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

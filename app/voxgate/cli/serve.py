@@ -15,7 +15,9 @@ def serve(
     max_false_accept: Annotated[
         float | None, typer.Option(help="The chance that a stranger's attempt is admitted.", show_default="0.001")
     ] = None,
-    neural_model: Annotated[str | None, typer.Option(help="campplus, or the path of an ONNX file.")] = None,
+    neural_model: Annotated[
+        str | None, typer.Option(help="auto, none, campplus, or the path of an ONNX file.", show_default="auto")
+    ] = None,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain, to serve HTTPS.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="The certificate's private key.")] = None,
 ) -> None:

@@ -31,6 +31,7 @@ Kind = Literal[
     "lockout.cleared",
     "models.rebuilt",
     "speaker.exported",
+    "speaker.mended",
     "webhook.created",
     "webhook.deleted",
     "events.expired",

@@ -1,6 +1,7 @@
 """Stored audio and what the engine derives from it. Every encrypted column is written and read here."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from voxgate.gallery.consent import ConsentRequired, is_consent
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
-from voxgate.storage.vault import Vault
+from voxgate.storage.vault import DamagedData, Vault
 from voxgate_models.voiceprint import ClipSummary, Voiceprint
 
 # Less speech than this makes a model that cannot turn strangers away, so the speaker is not searched.
@@ -26,6 +27,15 @@ class StoredClip:
     summary: ClipSummary
 
 
+@dataclass(frozen=True)
+class ReadableClip:
+    id: str
+    packed_audio: bytes | None
+    """None if it is damaged."""
+    summary: ClipSummary | None
+    """None if it is damaged, or has not been made."""
+
+
 def as_stored(summary: ClipSummary) -> ClipSummary:
     """The summary as it will be read back, so that training now and training later agree."""
     return ClipSummary.from_bytes(summary.to_bytes())
@@ -37,6 +47,8 @@ class VoiceStore:
     def __init__(self, vault: Vault, engine_version: str, *, require_consent: bool = False) -> None:
         self._vault, self.require_consent = vault, require_consent
         self.version = engine_version
+        self.damaged: set[str] = set()
+        """The speakers whose voiceprints this worker could not load, and has yet to mend."""
         self.voiceprint_of_speaker = (voiceprints.c.speaker_id == speakers.c.id) & (
             voiceprints.c.engine_version == engine_version
         )
@@ -47,8 +59,14 @@ class VoiceStore:
         self._ready_speaker = self._speaker.where(speakers.c.subgroup_id.is_not(None))
 
     def members(self, connection: Connection, subgroup_id: int) -> dict[str, Voiceprint]:
-        rows = connection.execute(self._members, {"id": subgroup_id})
-        return {speaker_id: self._voiceprint(speaker_id, sealed) for speaker_id, sealed in rows}
+        """A damaged voiceprint is left out and noted in `damaged`, so that it does not stop the search for others."""
+        members = {}
+        for speaker_id, sealed in connection.execute(self._members, {"id": subgroup_id}):
+            try:
+                members[speaker_id] = self._voiceprint(speaker_id, sealed)
+            except DamagedData:
+                self.damaged.add(speaker_id)
+        return members
 
     def voiceprint(self, connection: Connection, speaker_id: str) -> Voiceprint | None:
         row = connection.execute(self._speaker, {"id": speaker_id}).first()
@@ -76,6 +94,24 @@ class VoiceStore:
             select(clips.c.id, clips.c.sealed).where(clips.c.speaker_id == speaker_id).order_by(clips.c.position)
         )
         return {clip_id: self._vault.open(sealed, clips, clip_id) for clip_id, sealed in rows}
+
+    def readable_clips(self, connection: Connection, speaker_id: str) -> list[ReadableClip]:
+        """All of the speaker's clips, oldest first, passing over whatever is damaged."""
+        rows = connection.execute(
+            select(clips.c.id, clips.c.sealed, summaries.c.sealed)
+            .outerjoin(summaries, self.summary_of_clip)
+            .where(clips.c.speaker_id == speaker_id)
+            .order_by(clips.c.position)
+        )
+        found = []
+        for clip_id, sealed_audio, sealed_summary in rows:
+            audio = summary = None
+            with suppress(DamagedData):
+                audio = self._vault.open(sealed_audio, clips, clip_id)
+            with suppress(DamagedData):
+                summary = None if sealed_summary is None else self._summary(clip_id, sealed_summary)
+            found.append(ReadableClip(clip_id, audio, summary))
+        return found
 
     def add_clip(self, connection: Connection, speaker_id: str, clip: StoredClip, packed_audio: bytes) -> None:
         if self.require_consent and not is_consent(connection.scalar(_CONSENT, {"id": speaker_id})):

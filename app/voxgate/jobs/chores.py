@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from voxgate.errors import Unavailable
+from voxgate.jobs.engines import Engines
 from voxgate.jobs.expiry import EXPIRE_EVERY_SECONDS, expire
+from voxgate.jobs.mending import MEND_EVERY_SECONDS, RETRY_SET_ASIDE_EVERY_SECONDS, mend_damaged, retry_set_aside
 from voxgate.jobs.sweep import SWEEP_EVERY_SECONDS, sweep
 from voxgate.jobs.veto import LOOK_EVERY_SECONDS, follow_or_veto
-from voxgate.repository import Repository
-from voxgate.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +20,11 @@ TRY_AGAIN_SECONDS = 2.0
 
 
 @contextmanager
-def doing_chores(repository: Repository, settings: Settings) -> Iterator[None]:
-    stop = threading.Event()
+def doing_chores(engines: Engines) -> Iterator[None]:
+    repository, settings, stop = engines.own.repository, engines.settings, threading.Event()
     chores = (
+        (lambda: engines.run(lambda models: mend_damaged(models, stop)), MEND_EVERY_SECONDS),
+        (lambda: engines.run(retry_set_aside), RETRY_SET_ASIDE_EVERY_SECONDS),
         (lambda: follow_or_veto(repository), LOOK_EVERY_SECONDS),
         (repository.database.finish_scrub, SCRUB_EVERY_SECONDS),
         (lambda: expire(repository, settings, stop), EXPIRE_EVERY_SECONDS),

@@ -13,6 +13,7 @@ import httpx
 from voxgate.errors import Unavailable
 from voxgate.events.outbox import when_queued
 from voxgate.repository import Repository
+from voxgate.storage.state import read_state
 from voxgate.storage.tables import webhooks
 from voxgate.storage.vault import DamagedData
 from voxgate.webhooks.deliveries import AttemptResult, Delivery, claim, settle, waiting_webhooks
@@ -95,7 +96,7 @@ class Courier:
         if not ended and not waiting:
             return []
         with database.write_decision() as connection:
-            self._repository.current_state(connection)
+            self._repository.require_readable(read_state(connection))
             settle(connection, ended)
             return [delivery for name in waiting for delivery in claim(connection, name, IN_FLIGHT - busy[name])]
 

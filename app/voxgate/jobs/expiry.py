@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
 from voxgate.events.record import Entry, record
-from voxgate.gallery.tree import StoredTree
 from voxgate.repository import Repository
 from voxgate.settings import Settings
 from voxgate.speakers.edit import erase_speaker
@@ -45,7 +44,7 @@ def _erase_idle_speakers(repository: Repository, since: datetime, stop: threadin
             # This lock waits for any match that is being recorded, so the idleness check below sees it.
             change.connection.execute(select(speakers.c.id).where(this_one).with_for_update())
             if change.connection.scalar(idle.where(this_one)) is not None:
-                erase_speaker(change, StoredTree(change, repository.voices), speaker_id, reason="idle")
+                erase_speaker(repository, change, speaker_id, reason="idle")
 
 
 def _delete_old_events(repository: Repository, before: datetime, stop: threading.Event) -> None:

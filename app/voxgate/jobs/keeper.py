@@ -1,6 +1,6 @@
 """Keeps one engine version active among the workers and replicas that share a database.
 
-Workers of the active version share the `serving` lock. A worker of another version builds its models beside the
+Workers whose own engine is active share the `SERVING` lock. A worker with another engine builds its models beside the
 active ones, and switches only when it can have that lock to itself. Each request checks the active version too,
 so if a broken connection drops the lock, the result is a 503 and never a wrong answer.
 """
@@ -9,26 +9,30 @@ import logging
 import threading
 from contextlib import suppress
 
+from sqlalchemy import update
+
+from voxgate.engine import model_files
 from voxgate.errors import Unavailable
-from voxgate.gallery.cache import GalleryCache
+from voxgate.jobs.engines import Engines
 from voxgate.jobs.rebuild import build_missing, switch_if_complete
-from voxgate.repository import Repository
-from voxgate.storage.state import read_state
-from voxgate_models.engine import Engine
+from voxgate.storage.presence import REBUILDING, SERVING
+from voxgate.storage.state import read_state, recorded_model_files
+from voxgate.storage.tables import state
 
 log = logging.getLogger(__name__)
 
 CHECK_EVERY_SECONDS = 1.0
-# How long a start waits for a rebuild. After that the worker listens, and answers 503 until the rebuild ends.
+# How long a start waits for a rebuild, so that a short one is over before the first request.
 START_WAIT_SECONDS = 2.0
 AFTER_ERROR_SECONDS = 30.0
 
 
 class Keeper:
-    """Holds the `serving` lock, or rebuilds the models until it can, for the length of a `with` block."""
+    """Holds the `SERVING` lock, or rebuilds the models until it can, for the length of a `with` block."""
 
-    def __init__(self, repository: Repository, gallery: GalleryCache, engine: Engine) -> None:
-        self._repository, self._gallery, self._engine = repository, gallery, engine
+    def __init__(self, engines: Engines) -> None:
+        self._engines, self._repository, self._engine = engines, engines.own.repository, engines.own.engine
+        self._database, self._files = self._repository.database, model_files(engines.settings)
         self._stop, self._settled = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="keeper", daemon=True)
         self._announced_wait = False
@@ -37,7 +41,7 @@ class Keeper:
         self._thread.start()
         self._settled.wait(START_WAIT_SECONDS)
         with suppress(Unavailable):
-            self._gallery.latest()
+            self._engines.run(lambda models: models.gallery.latest())
 
     def __exit__(self, *_error: object) -> None:
         self._stop.set()
@@ -47,7 +51,7 @@ class Keeper:
         while not self._stop.is_set():
             pause = CHECK_EVERY_SECONDS
             try:
-                if self._is_active() or self._take_over():
+                if self._is_active() or self._rebuild():
                     self._serve()
             except Unavailable:
                 pass  # the database has logged its failure, and requests get the 503 themselves
@@ -57,28 +61,55 @@ class Keeper:
             self._settled.set()
             self._stop.wait(pause)
 
+    def _active_version(self) -> str | None:
+        with self._database.read() as connection:
+            current = read_state(connection)
+        self._repository.require_readable(current)
+        return current.engine_version
+
     def _is_active(self) -> bool:
-        with self._repository.database.read() as connection:
-            state = read_state(connection)
-        self._repository.require_readable(state)
-        return state.engine_version == self._engine.version
+        return self._active_version() == self._engine.version
 
     def _serve(self) -> None:
-        with self._repository.database.lock("serving", shared=True, wait=True) as held:
+        self._engines.release_previous()
+        with self._database.lock(SERVING, shared=True, wait=True) as held:
+            self._record_files()
             self._settled.set()
             while held() and self._is_active() and not self._stop.wait(CHECK_EVERY_SECONDS):
                 pass
 
-    def _take_over(self) -> bool:
-        database = self._repository.database
-        with database.lock("rebuild") as rebuilding:
-            if not rebuilding():
-                return False
-            build_missing(self._repository, self._engine, self._stop)
-            with database.lock("serving") as alone:
-                if alone():
-                    return switch_if_complete(self._repository)
+    def _record_files(self) -> None:
+        """The files can change while the version stays: a model is moved, or another calibration is set."""
+        with self._database.read() as connection:
+            if recorded_model_files(connection) == self._files:
+                return
+        with self._database.write() as connection:
+            is_own = state.c.engine_version == self._engine.version
+            connection.execute(update(state).where(is_own).values(model_files=self._files))
+
+    def _rebuild(self) -> bool:
+        """True once this worker's engine is the active one."""
+        with self._database.lock(REBUILDING, shared=True, wait=True) as held:
+            while held() and not self._stop.is_set():
+                if (active := self._active_version()) == self._engine.version:
+                    return True
+                if self._engines.may_replace(active):
+                    build_missing(self._repository, self._engine, self._stop)
+                    if self._switch():
+                        return True
+                self._settled.set()
+                self._stop.wait(CHECK_EVERY_SECONDS)
+        return False
+
+    def _switch(self) -> bool:
+        # Workers try one at a time, so that none takes another's try for a replica that is serving.
+        with self._database.lock("switch", wait=True), self._database.lock(SERVING) as alone:
+            if self._is_active():
+                return True
+            if alone():
+                may_replace = self._engines.may_replace(self._active_version())
+                return may_replace and switch_if_complete(self._repository, self._files)
         if not self._announced_wait:
-            log.warning("Replicas with another engine version are serving; this one is not ready until they stop")
+            log.warning("Replicas with another engine version are serving; this one switches once they have stopped")
             self._announced_wait = True
         return False

@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, tuple_
 
 from voxgate.recognition.idempotency import REPEAT_WINDOW
 from voxgate.storage.database import Database
-from voxgate.storage.tables import answered, fingerprints, lockouts
+from voxgate.storage.tables import answered, fingerprints, lockouts, set_aside
 
 SWEEP_EVERY_SECONDS = 30.0
 BATCH_ROWS = 500  # larger batches finish sooner, but hold the write lock longer while doors wait
@@ -15,9 +15,10 @@ BATCH_ROWS = 500  # larger batches finish sooner, but hold the write lock longer
 
 def sweep(database: Database, replay_days: float, stop: threading.Event) -> None:
     now = datetime.now(UTC)
-    is_old = fingerprints.c.created_at < now - timedelta(days=replay_days)
+    kept_since = now - timedelta(days=replay_days)
     for table, expired in (
-        (fingerprints, fingerprints.c.clip_id.is_(None) & is_old),
+        (fingerprints, fingerprints.c.clip_id.is_(None) & (fingerprints.c.created_at < kept_since)),
+        (set_aside, set_aside.c.clip_id.is_(None) & (set_aside.c.created_at < kept_since)),
         (lockouts, lockouts.c.expires_at < now),
         (answered, answered.c.created_at < now - REPEAT_WINDOW),
     ):

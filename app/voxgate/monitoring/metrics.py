@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import dataclass
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
@@ -9,7 +10,6 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from voxgate.monitoring import SHARED_FOLDER_VARIABLE
-from voxgate_models.gallery import Gallery
 
 BUCKETS_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
@@ -30,13 +30,13 @@ class Metrics:
         self.decisions = cache(decisions.labels)
         self.stages, self.requests = cache(stages.labels), cache(requests.labels)
 
-    def exposition(self, gallery: Gallery) -> bytes:
+    def exposition(self, totals: "StoredTotals") -> bytes:
         """The figures of all this server's workers, past and present."""
         counted = self._registry
         if SHARED_FOLDER_VARIABLE in os.environ:
             counted = CollectorRegistry()
             MultiProcessCollector(counted)  # type: ignore[no-untyped-call]
-        return generate_latest(counted) + generate_latest(_GallerySize(gallery))
+        return generate_latest(counted) + generate_latest(totals)
 
 
 class Stopwatch:
@@ -51,14 +51,17 @@ class Stopwatch:
         self._since = now
 
 
-class _GallerySize:
-    """Every worker holds the same gallery, so this is read at the scrape and not summed."""
+@dataclass(frozen=True)
+class StoredTotals:
+    """Read from the database at each scrape, so they are the same on every worker and are not summed."""
 
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery = gallery
+    speakers: int
+    subgroups: int
+    set_aside: int
 
     def collect(self) -> list[Metric]:
         return [
-            GaugeMetricFamily("voxgate_gallery_speakers", "Speakers who are ready", self._gallery.size),
-            GaugeMetricFamily("voxgate_gallery_subgroups", "Leaves of the pitch tree", len(self._gallery.subgroups)),
+            GaugeMetricFamily("voxgate_gallery_speakers", "Speakers who are ready", self.speakers),
+            GaugeMetricFamily("voxgate_gallery_subgroups", "Leaves of the pitch tree", self.subgroups),
+            GaugeMetricFamily("voxgate_damaged_rows", "Clips and fingerprints that are set aside", self.set_aside),
         ]

@@ -12,7 +12,7 @@ SCORE_DIGITS = 3
 
 
 def build_answer(
-    caller: Key, told: Entry, event_id: str, member: Member | None, utterance: Utterance, verdict: Verdict
+    caller: Key, told: Entry, event_id: str, member: Member | None, utterance: Utterance, verdict: Verdict, neural: bool
 ) -> Answer:
     """`told` comes from `door.disclosure.as_told_to`. The speaker is named only in a match."""
     assert told.decision is not None
@@ -43,7 +43,7 @@ def build_answer(
             "subgroups": int(search.subgroups),
             "speakers": int(search.speakers),
             "rescored": int(search.rescored),
-            "neural": bool(search.neural),
+            "neural": neural,
         }
     return answer
 

@@ -6,6 +6,7 @@ from voxgate.door.admission import Member, lock_member, refuse_if_barred
 from voxgate.door.disclosure import as_told_to
 from voxgate.door.lockout import count_try, read_tally, take_turn_at
 from voxgate.door.replay import refuse_if_replayed, search_for_replay
+from voxgate.engine import is_neural
 from voxgate.events.record import Entry, record
 from voxgate.monitoring.metrics import Metrics
 from voxgate.recognition.answers import build_answer, rounded_score
@@ -32,7 +33,7 @@ def conclude(
 ) -> Answer:
     """Raises Overtaken if the speaker's voice has changed since `revision`; the caller then recognises again."""
     database, caller = repository.database, question.caller
-    entry = _entry(question, verdict)
+    entry, neural = _entry(question, verdict), is_neural(repository.voices.version)
     replay_search = search_for_replay(database, repository.vault, caller, entry, utterance.samples)
     with database.write_decision() as connection:
         _take_turn(database, connection, question)
@@ -42,7 +43,7 @@ def conclude(
         first = first_answer(connection, question.digest)
         if first and first.stands(entry):
             told = as_told_to(caller, entry._replace(decision=first.decision, reason=first.reason), utterance.flaw)
-            return build_answer(caller, told, first.event_id, member, utterance, verdict)
+            return build_answer(caller, told, first.event_id, member, utterance, verdict, neural)
 
         tally = read_tally(connection, caller, question.claimed_id)
         tally.require_open()  # another request may have locked the door since `authorise`
@@ -53,7 +54,7 @@ def conclude(
         count_try(connection, settings, caller, question.claimed_id, tally, told)
         if question.digest:
             remember(connection, question.digest, event_id, replacing=first)
-        answer = build_answer(caller, told, event_id, member, utterance, verdict)
+        answer = build_answer(caller, told, event_id, member, utterance, verdict, neural)
     metrics.decisions(entry.kind, entry.decision, entry.reason or "").inc()
     return answer
 

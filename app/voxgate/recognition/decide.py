@@ -12,6 +12,7 @@ from voxgate.recognition.recognise import recognise
 from voxgate.recognition.schemas import Answer
 from voxgate.repository import Repository
 from voxgate.settings import Settings
+from voxgate.speakers.mend import mending
 from voxgate.storage.retry import retrying
 from voxgate_models.engine import Engine
 
@@ -33,9 +34,11 @@ def decide(
     watch.lap("hear")
 
     def attempt() -> Answer:
-        verdict, revision = recognise(repository, gallery, engine, question, utterance, settings.max_false_accept)
+        with mending(repository, engine, question.claimed_id):
+            verdict, revision = recognise(repository, gallery, engine, question, utterance, settings.max_false_accept)
         watch.lap("search")
-        answer = conclude(repository, settings, watch.metrics, question, utterance, verdict, revision)
+        with mending(repository, engine, verdict.speaker_id):  # the replay check reads their fingerprints
+            answer = conclude(repository, settings, watch.metrics, question, utterance, verdict, revision)
         watch.lap("record")
         return answer
 

@@ -33,13 +33,13 @@ def serve(settings: Settings) -> None:
     os.environ.update(dict.fromkeys(BLAS_THREAD_VARIABLES, "1"))
     logging.config.dictConfig(log_config(settings.log_level))
     _check_tls(settings)
-    _check_models(settings)
     with _bind(settings) as listener:
+        settings, fallback_warning = _settle_encoder(settings)
         settings, new_admin_key = prepare(settings)
         listener.listen(BACKLOG)  # from now on a request waits for a worker, so the greeting's curl line works at once
         _greet(settings, new_admin_key)
         config = uvicorn.Config(
-            partial(_worker_app, settings),
+            partial(_worker_app, settings, fallback_warning),
             factory=True,
             lifespan="on",
             workers=settings.workers,
@@ -55,18 +55,20 @@ def serve(settings: Settings) -> None:
         run_workers(config, listener)
 
 
-def _worker_app(settings: Settings) -> "FastAPI":
-    from voxgate.api.app import create_app  # not in the supervisor, which needs no NumPy
+def _settle_encoder(settings: Settings) -> tuple[Settings, str | None]:
+    from voxgate.server.encoder import settle_encoder  # it imports NumPy, which must come after the BLAS variables
 
-    return create_app(settings)
+    choice = settle_encoder(settings)
+    os.environ["HF_HUB_OFFLINE"] = "1"  # for the workers, which find the model in the cache or not at all
+    if choice.warning:
+        log.warning("%s", choice.warning)
+    return choice.settings, choice.warning
 
 
-def _check_models(settings: Settings) -> None:
-    """A model that cannot be loaded stops the start with one message, and one that needs downloading is got once."""
-    if settings.neural_model or settings.background_model or settings.calibration:
-        from voxgate.engine import build_engine
+def _worker_app(settings: Settings, fallback_warning: str | None) -> "FastAPI":
+    from voxgate.api.app import create_app  # not in the supervisor, which answers no requests
 
-        build_engine(settings)
+    return create_app(settings, fallback_warning)
 
 
 def _check_tls(settings: Settings) -> None:

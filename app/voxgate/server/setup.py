@@ -15,6 +15,7 @@ from voxgate.storage.connect import database_for_setup
 from voxgate.storage.database import Database
 from voxgate.storage.migrate import migrate
 from voxgate.storage.postgres import PostgresDatabase
+from voxgate.storage.presence import has_workers
 from voxgate.storage.rows import SEALED_TABLES, has_rows
 from voxgate.storage.secret_files import find_secret, save_secret
 from voxgate.storage.tables import state
@@ -47,8 +48,7 @@ def _settle_encryption_key(database: Database, settings: Settings) -> str:
         for known in (secret, find_secret(settings.new_encryption_key, settings.new_encryption_key_file)):
             if known is not None and Vault(known).id == stored_id:
                 return known
-        with database.lock("serving") as alone:
-            in_use = not alone() or any(has_rows(connection, table) for table in SEALED_TABLES)
+        in_use = has_workers(database) or any(has_rows(connection, table) for table in SEALED_TABLES)
         if stored_id is not None and in_use:
             raise SetupError(
                 f"The encryption key is {'missing' if secret is None else 'not the one that this database uses'}. "

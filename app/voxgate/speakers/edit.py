@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from sqlalchemy import delete, insert, update
+from sqlalchemy import bindparam, delete, exists, insert, select, update
 
 from voxgate.door.zones import recount_zones
 from voxgate.errors import Forbidden
@@ -16,11 +16,13 @@ from voxgate.keys.schemas import Key, Role
 from voxgate.repository import Repository
 from voxgate.speakers.schemas import Details, Speaker
 from voxgate.speakers.search import SpeakerRow, find_row, get_speaker, require_row, searchable
-from voxgate.storage.tables import PERSONAL_TABLES, events, speakers
+from voxgate.storage.tables import PERSONAL_TABLES, clips, events, speakers
 
 ENROLLER_FIELDS = {"name", "consent"}
 # The audit trail keeps the values of these. Of the rest, which may identify a person, it keeps only that they changed.
 AUDITED_FIELDS = {"zones", "enabled", "valid_until"}
+
+_HAS_AUDIO = select(exists().where(clips.c.speaker_id == bindparam("id")))
 
 
 def put_speaker(repository: Repository, caller: Key, speaker_id: str, details: Details) -> tuple[Speaker, bool]:
@@ -31,7 +33,7 @@ def put_speaker(repository: Repository, caller: Key, speaker_id: str, details: D
             create_speaker(change, speaker_id, details)
         else:
             _update(change, repository.voices, row, details.model_dump(include=fields))
-        return get_speaker(change.connection, repository.voices, speaker_id), row is None
+        return get_speaker(change.connection, speaker_id), row is None
 
 
 def patch_speaker(repository: Repository, caller: Key, speaker_id: str, details: Details) -> Speaker:
@@ -40,7 +42,7 @@ def patch_speaker(repository: Repository, caller: Key, speaker_id: str, details:
         _update(
             change, repository.voices, require_row(change.connection, speaker_id), details.model_dump(include=fields)
         )
-        return get_speaker(change.connection, repository.voices, speaker_id)
+        return get_speaker(change.connection, speaker_id)
 
 
 def create_speaker(change: Change, speaker_id: str, details: Details) -> None:
@@ -51,10 +53,11 @@ def create_speaker(change: Change, speaker_id: str, details: Details) -> None:
     change.record(Entry("speaker.created", speaker_id, detail=_audited(details.model_dump(exclude_defaults=True))))
 
 
-def erase_speaker(change: Change, tree: StoredTree, speaker_id: str, reason: str | None = None) -> None:
+def erase_speaker(repository: Repository, change: Change, speaker_id: str, reason: str | None = None) -> None:
     row = require_row(change.connection, speaker_id)
     if row.subgroup_id is not None:
-        tree.remove(speaker_id, row.subgroup_id)
+        active = repository.for_engine(change.state.engine_version)
+        StoredTree(change, active.voices).remove(speaker_id, row.subgroup_id)
     recount_zones(change.connection, row._asdict(), None)
     # This waits for decisions about them that are being written, so the next step finds those events too.
     change.connection.execute(delete(speakers).where(speakers.c.id == speaker_id))
@@ -66,7 +69,7 @@ def erase_speaker(change: Change, tree: StoredTree, speaker_id: str, reason: str
 
 def delete_speaker(repository: Repository, caller: Key, speaker_id: str) -> None:
     with repository.change(caller) as change:
-        erase_speaker(change, StoredTree(change, repository.voices), speaker_id)
+        erase_speaker(repository, change, speaker_id)
 
 
 def _settable(caller: Key, details: Details) -> set[str]:
@@ -81,7 +84,7 @@ def _update(change: Change, voices: VoiceStore, row: SpeakerRow, values: dict[st
     before = row._asdict()
     after = before | values
     withdraws_consent = is_consent(row.consent) and not is_consent(after["consent"])
-    if withdraws_consent and voices.require_consent and voices.clips_of(change.connection, row.id):
+    if withdraws_consent and voices.require_consent and change.connection.scalar(_HAS_AUDIO, {"id": row.id}):
         raise ConsentRequired(
             "Their voice may not be kept without consent. Keep `consent` in the request, or, if they have "
             "withdrawn it, delete the speaker or their enrollments."

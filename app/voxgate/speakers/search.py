@@ -8,16 +8,19 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, select
 
 from voxgate.errors import NotFound
-from voxgate.gallery.voices import VoiceStore
 from voxgate.paging import Page, page_of, read_cursor
 from voxgate.speakers.schemas import Details, Enrollment, Speaker, SpeakerQuery
-from voxgate.storage.tables import clips, speakers, summaries, voiceprints
+from voxgate.storage.tables import clips, speakers, state, summaries, voiceprints
 from voxgate.text import SpeakerId
 
 # Accuracy gains little from more enrolment speech than this.
 WANTED_SECONDS = 20.0
 
 _POSITION: TypeAdapter[str] = TypeAdapter(SpeakerId)
+# Speakers are described by the active models, which during a rebuild are not this worker's.
+_ACTIVE = select(state.c.engine_version).scalar_subquery()
+_SUMMARY = (summaries.c.clip_id == clips.c.id) & (summaries.c.engine_version == _ACTIVE)
+_VOICEPRINT = (voiceprints.c.speaker_id == speakers.c.id) & (voiceprints.c.engine_version == _ACTIVE)
 
 SpeakerRow = Row[*tuple[Any, ...]]
 
@@ -42,35 +45,37 @@ def require_row(connection: Connection, speaker_id: str) -> SpeakerRow:
     return row
 
 
-def get_speaker(connection: Connection, voices: VoiceStore, speaker_id: str) -> Speaker:
-    if not (found := _describe(connection, voices, [speaker_id])):
+def get_speaker(connection: Connection, speaker_id: str) -> Speaker:
+    if not (found := _describe(connection, [speaker_id])):
         raise UnknownSpeaker(speaker_id)
     return found[0]
 
 
-def list_speakers(connection: Connection, voices: VoiceStore, query: SpeakerQuery) -> Page[Speaker]:
+def list_speakers(connection: Connection, query: SpeakerQuery) -> Page[Speaker]:
     ids = select(speakers.c.id).order_by(speakers.c.id).limit(query.limit + 1)
     if query.cursor:
         ids = ids.where(speakers.c.id > read_cursor(query.cursor, _POSITION))
     if query.q:
         ids = ids.where(speakers.c.search_text.contains(searchable(query.q), autoescape=True))
-    found = _describe(connection, voices, list(connection.scalars(ids)))
+    found = _describe(connection, list(connection.scalars(ids)))
     return page_of(found, query.limit, lambda speaker: speaker.speaker_id)
 
 
-def _describe(connection: Connection, voices: VoiceStore, ids: list[str]) -> list[Speaker]:
+def _describe(connection: Connection, ids: list[str]) -> list[Speaker]:
     enrollments = defaultdict(list)
     for clip in connection.execute(
         select(clips.c.speaker_id, clips.c.id, clips.c.seconds, clips.c.created_at, summaries.c.speech_seconds)
-        .join(summaries, voices.summary_of_clip)
+        .select_from(clips)
+        .outerjoin(summaries, _SUMMARY)  # a clip that was set aside may have none
         .where(clips.c.speaker_id.in_(ids))
         .order_by(clips.c.position)
     ):
-        seconds = {"seconds": round(clip.seconds, 2), "speech_seconds": round(clip.speech_seconds, 2)}
+        seconds = {"seconds": round(clip.seconds, 2), "speech_seconds": round(clip.speech_seconds or 0.0, 2)}
         enrollments[clip.speaker_id].append(Enrollment(id=clip.id, created_at=clip.created_at, **seconds))
     rows = connection.execute(
         select(speakers, voiceprints.c.speech_seconds, voiceprints.c.pitch_hz)
-        .outerjoin(voiceprints, voices.voiceprint_of_speaker)
+        .select_from(speakers)
+        .outerjoin(voiceprints, _VOICEPRINT)
         .where(speakers.c.id.in_(ids))
         .order_by(speakers.c.id)
     )

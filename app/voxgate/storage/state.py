@@ -1,5 +1,6 @@
 """The one row that says what has changed and which engine and encryption key the stored data belongs to."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, column, inspect, select, table, update
@@ -35,6 +36,11 @@ def stored_schema(connection: Connection) -> str | None:
 
 def read_state(connection: Connection) -> State:
     return State(*_READ.one(connection))
+
+
+def recorded_model_files(connection: Connection) -> Mapping[str, str | None] | None:
+    files: Mapping[str, str | None] | None = connection.scalar(select(state.c.model_files))
+    return files
 
 
 def advance(connection: Connection) -> State:

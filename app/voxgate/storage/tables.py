@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-SCHEMA_VERSION = "0001"
+SCHEMA_VERSION = "0002"
 """The newest migration's revision. A test checks that the migrations give exactly the tables below."""
 
 
@@ -45,6 +45,7 @@ metadata = MetaData()
 
 # One row. Every change takes its lock and advances `revision`, so one query tells a worker whether anything moved.
 # `next_vault_id` announces a new encryption key, and `rotating` says that rows are sealed with it.
+# `model_files` names the files of the active engine, so that a worker with other settings can still run it.
 state = Table(
     "state",
     metadata,
@@ -54,6 +55,7 @@ state = Table(
     Column("vault_id", Text),
     Column("next_vault_id", Text),
     Column("rotating", Boolean, nullable=False),
+    Column("model_files", JSON(none_as_null=True)),
 )
 
 # One row, rewritten to learn whether the database takes writes.
@@ -161,6 +163,18 @@ fingerprints = Table(
     Column("created_at", Moment, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
     Index("ix_fingerprints_by_clip", "clip_id", "created_at"),
+)
+
+# What could not be used and cannot be rebuilt: a clip that this engine version could not read, which stays stored,
+# or, with no `clip_id`, a damaged fingerprint from a door, which is deleted.
+set_aside = Table(
+    "set_aside",
+    metadata,
+    Column("speaker_id", Id, ForeignKey("speakers.id", ondelete="CASCADE"), primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("clip_id", Id, ForeignKey("clips.id", ondelete="CASCADE"), index=True),
+    Column("engine_version", Id),
+    Column("created_at", Moment, nullable=False),
 )
 
 # Failed tries at a door key. `speaker_id` is the claimed id, which need not exist, or "" for identification.

@@ -59,7 +59,14 @@ class Vault:
         with suppress(InvalidTag, ValueError):
             if cipher := self._cipher(sealed[:ID_BYTES]):
                 return cipher.decrypt(body[:NONCE_BYTES], body[NONCE_BYTES:], _place(table, primary_key))
-        raise DamagedData(f"A row of {table.name} fails its integrity check. Restore a backup.")
+        raise DamagedData(f"A row of {table.name} fails its integrity check. Run `voxgate check`.")
+
+    def is_sound(self, sealed: bytes, table: Table, *primary_key: str) -> bool:
+        try:
+            self.open(sealed, table, *primary_key)
+        except DamagedData:
+            return False
+        return True
 
     def seal_again(self, sealed: bytes, table: Table, *primary_key: str) -> bytes:
         """Under the secret that seals now. A damaged value stays as it is, so that it does not stop the rest."""

@@ -35,6 +35,7 @@ ROUTES = {
     ("DELETE", "/v1/keys/{key_id}"): set(),
     ("GET", "/v1/lockouts"): set(),
     ("DELETE", "/v1/keys/{key_id}/lockouts"): set(),
+    ("GET", "/v1/status"): {"monitor"},
     ("GET", "/metrics"): {"monitor"},
     ("GET", "/v1/events"): set(),
     ("GET", "/v1/events.csv"): set(),

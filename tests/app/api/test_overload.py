@@ -41,7 +41,7 @@ def first_status(server, path, size_bytes):
 def test_flood_of_one_kind_is_shed_and_leaves_the_other_kind_alone(sqlite_site, monkeypatch, flooded):
     with sqlite_site.app() as api, ThreadPoolExecutor(QUEUE_PLACES + 20) as pool:
         door = open_lobby(api)
-        engine_class, go_on = type(api.service.engine), threading.Event()
+        engine_class, go_on = type(api.engine), threading.Event()
         hear = engine_class.hear
 
         def slowly(*arguments):

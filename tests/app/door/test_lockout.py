@@ -63,7 +63,7 @@ def test_replays_barred_voices_and_doubt_count_but_silence_and_bad_audio_do_not(
         assert door.identify(clip)["decision"] != "match"
         assert told(door.identify(SILENCE)) == ("retry", "no_speech")
         assert door.try_identify(b"not audio").status_code == 415
-    monkeypatch.setattr(type(api.service.engine), "recognise", lambda *_, **__: Verdict("retry", "uncertain", 5))
+    monkeypatch.setattr(type(api.engine), "recognise", lambda *_, **__: Verdict("retry", "uncertain", 5))
     assert told(door.identify(speech(ADA))) == ("retry", "uncertain")
     assert wait_seconds(door.try_identify(SILENCE))
 
@@ -90,7 +90,7 @@ def test_parallel_requests_through_two_replicas_get_five_tries_in_all(site, api,
 
 
 def test_match_found_while_the_door_was_locking_admits_nobody(api, door, monkeypatch):
-    engine_class = type(api.service.engine)
+    engine_class = type(api.engine)
     recognise = engine_class.recognise
 
     def overtaken(*arguments, **options):

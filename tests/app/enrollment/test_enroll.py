@@ -7,6 +7,7 @@ from scipy.signal import resample_poly
 from tests.support.audio import wav
 from tests.support.people import ADA, BEN, SILENCE
 from tests.support.service import enrolment, problem, speaker_path, speech
+from voxgate.enrollment import guards
 from voxgate.gallery.voices import VoiceStore
 from voxgate_models.synthetic import Voice
 
@@ -118,3 +119,16 @@ def test_refusals_and_warnings_give_the_number_of_their_clip(sqlite_site):
         warnings = api.enroll("ada", enrolment(ADA), enrolment(ADA))["warnings"]
         assert [warning["clip"] for warning in warnings if warning["code"] == "duplicate"] == [2]
         assert "clip" not in api.try_identify(b"not audio").json()
+
+
+def test_known_clip_sent_while_its_speaker_is_deleted_enrols_them_anew(api, monkeypatch):
+    api.enroll("alice", enrolment(1))
+    without_repeats = guards.without_repeats
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        assert api.request("DELETE", "/v1/speakers/alice").status_code == 204
+        return without_repeats(*arguments)
+
+    monkeypatch.setattr(guards, "without_repeats", overtaken)
+    assert len(api.enroll("alice", enrolment(1))["enrollments"]) == 1

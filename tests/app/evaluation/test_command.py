@@ -25,11 +25,6 @@ def corpus(tmp_path_factory):
     return root
 
 
-@pytest.fixture(autouse=True)
-def no_neural_model(monkeypatch):
-    monkeypatch.delenv("VOXGATE_NEURAL_MODEL", raising=False)
-
-
 def evaluate(corpus, out, *options):
     return CliRunner().invoke(build_cli(), ["evaluate", str(corpus), "--out", str(out), *options])
 

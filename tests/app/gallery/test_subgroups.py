@@ -27,7 +27,7 @@ def test_concurrent_enrolments_through_two_processes_split_and_lose_nobody(api, 
     with site.serve() as other, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: (api, other.api)[n % 2].enroll(f"p{n}", speech(1, 8)), range(36)))
         assert sorted(subgroup["speakers"] for subgroup in checked_subgroups(api).values()) == [16, 20]
-        assert api.service.gallery.latest().gallery.size == 36
+        assert api.service.engines.own.gallery.latest().gallery.size == 36
         for number in range(1, 36):
             assert api.request("DELETE", speaker_path(f"p{number}")).status_code == 204
         assert len(checked_subgroups(api)) == 1
@@ -50,7 +50,7 @@ def test_random_changes_keep_the_tree_sound_and_enrolments_touch_only_what_they_
         after = checked_subgroups(api)
         assert {id for id in before | after if before.get(id) != after.get(id)} == retrained and len(retrained) <= 3
         before = after
-    assert api.service.gallery.latest().gallery.size == len(enrolled)
+    assert api.service.engines.own.gallery.latest().gallery.size == len(enrolled)
 
 
 def test_replica_catches_up_by_loading_only_the_subgroup_that_moved(api, site, monkeypatch):

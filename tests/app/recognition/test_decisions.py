@@ -105,7 +105,7 @@ def test_threshold_follows_the_number_of_speakers_that_the_zone_could_admit(api)
 @pytest.mark.parametrize("interruption", ["erase", "replace", "disable", "revoke"])
 def test_change_answered_during_a_search_stops_that_search_admitting(api, site, monkeypatch, interruption):
     key = api.create_key("door", "*")
-    engine_class = type(api.service.engine)
+    engine_class = type(api.engine)
     recognise = engine_class.recognise
 
     def interrupted(*arguments, **options):

@@ -66,7 +66,7 @@ def test_network_is_turned_on_and_off_without_enrolling_again(enrolled):
         same, other = (answers(api, readers()[MEMBERS], role) for role in ("same", "other"))
         strangers = answers(api, readers()[STRANGERS], "other")
     assert admitted(same + other) >= 0.9
-    assert {answer["search"]["neural"] for _, answer in same + other} == {False, True}
+    assert {answer["search"]["neural"] for _, answer in same + other} == {True}
     assert {(answer["speaker_id"], answer["search"]["neural"]) for _, answer in strangers} == {(None, True)}
     with enrolled.app() as api:
         without = answers(api, readers()[MEMBERS], "other")

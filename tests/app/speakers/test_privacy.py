@@ -1,14 +1,21 @@
 import io
 import json
+import tracemalloc
+from datetime import UTC, datetime
 from zipfile import ZipFile
 
 import numpy as np
+import pytest
 import soundfile
+from sqlalchemy import insert
 
 from tests.support.people import ADA
 from tests.support.receiver import receiving
 from tests.support.service import enrolment, problem, speaker_path
 from tests.support.stored import speaker_ids, use_every_table
+from voxgate.keys.schemas import Key
+from voxgate.speakers.export import export_speaker
+from voxgate.speakers.search import UnknownSpeaker
 from voxgate.storage import tables
 
 
@@ -30,6 +37,27 @@ def test_export_holds_all_on_one_person_and_nothing_on_others(api, site):
     assert '"ben"' not in json.dumps(held)
     assert api.events()[0]["kind"] == "speaker.exported"
     assert problem(api.request("GET", "/v1/speakers/nobody/export")) == (404, "not_found")
+
+
+def test_export_of_a_long_history_takes_little_memory_and_breaks_off_at_an_erasure(sqlite_site, tmp_path):
+    event = {"created_at": datetime.now(UTC), "kind": "verify", "speaker_id": "ada"}
+    with sqlite_site.app() as api, (tmp_path / "export.zip").open("w+b") as file:
+        repository, admin = api.service.repository, Key(**api.read("/v1/me"))
+        api.request("PUT", "/v1/speakers/ada", json={})
+        with repository.database.write() as connection:
+            connection.execute(insert(tables.events), [event] * 10_000)
+        tracemalloc.start()
+        file.writelines(export_speaker(repository, admin, "ada"))
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak_bytes < 10e6
+        assert len({entry["id"] for entry in json.loads(ZipFile(file).read("events.json"))}) == 10_001
+
+        pieces = export_speaker(repository, admin, "ada")
+        next(pieces)
+        api.request("DELETE", "/v1/speakers/ada")
+        with pytest.raises(UnknownSpeaker):
+            list(pieces)
 
 
 def test_export_covers_every_table_that_hangs_from_a_speaker():

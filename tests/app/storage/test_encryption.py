@@ -2,8 +2,9 @@ import stat
 
 import pytest
 
+from tests.support.people import BEN
 from tests.support.receiver import receiving
-from tests.support.service import enrolment, problem, speech
+from tests.support.service import enrolment, speech
 from voxgate.errors import SetupError
 from voxgate.server.setup import prepare
 from voxgate.storage import tables
@@ -30,9 +31,9 @@ def test_no_audio_or_model_is_readable_in_the_database_or_its_files(site, monkey
 def test_voiceprint_moved_to_another_speaker_is_refused(site):
     with site.app() as api:
         api.enroll("alice", enrolment(1))
-        api.enroll("bo", enrolment(2))
+        api.enroll("bo", enrolment(BEN))
         site.sql("UPDATE voiceprints SET sealed = (SELECT sealed FROM voiceprints WHERE speaker_id = 'bo')")
-        assert problem(api.try_verify("alice", speech(2))) == (500, "damaged_data")
+        assert api.verify("alice", speech(BEN))["decision"] != "match"
 
 
 def test_wrong_or_missing_key_stops_the_start_once_there_is_data(site):

@@ -10,6 +10,7 @@ import pytest
 from tests.support.people import ADA
 from tests.support.service import Site, free_port, fresh_site, speech
 from tests.support.stored import all_rows, enroll_three
+from voxgate.admin.backup.contents import TABLES
 from voxgate.storage.tables import SCHEMA_VERSION
 
 ROOT = Path(__file__).parents[3]
@@ -59,7 +60,8 @@ def test_restore_migrates_an_older_backup_and_refuses_a_newer_one(site, newer, t
         restored = site.command("restore", older_backup, **PASSPHRASE)
         assert restored.returncode == 0, restored.stderr
         rows = all_rows(site)
-        assert rows["events"].pop()["kind"] == "backup.restored" and rows == original
+        assert rows["events"].pop()["kind"] == "backup.restored"
+        assert all(rows[table.name] == original[table.name] for table in TABLES)
         assert nicknames(site) == ["ADA", "BEN", "CLEO"]
         with site.serve() as server:
             assert server.api.identify(speech(ADA))["name"] == "Ada Ñg"

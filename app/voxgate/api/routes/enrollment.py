@@ -9,6 +9,7 @@ from voxgate.api.service import CurrentService
 from voxgate.api.uploads import AUDIO_BODY, read_uploads
 from voxgate.enrollment.enroll import enroll, remove_clip
 from voxgate.enrollment.schemas import Enrolled
+from voxgate.jobs.engines import Models
 from voxgate.keys.schemas import Role
 from voxgate.text import SpeakerId
 
@@ -28,17 +29,20 @@ async def add_enrollments(
     settings, limits = service.settings, service.settings.audio_limits
     with service.enrollment_threads.admit(request, limits.request_bytes) as admitted:
         uploads = await read_uploads(admitted, limits, most=limits.request_clips)
-        return await service.enrollment_threads.run(
-            lambda: enroll(
-                service.repository, service.gallery, service.engine, settings, caller, speaker_id, uploads, force=force
-            )
-        )
+
+        def work(models: Models) -> Enrolled:
+            repository, gallery, engine = models.repository, models.gallery, models.engine
+            return enroll(repository, gallery, engine, settings, caller, speaker_id, uploads, force=force)
+
+        return await service.enrollment_threads.run(lambda: service.engines.run(work))
 
 
 @router.delete("/v1/speakers/{speaker_id}/enrollments/{enrollment_id}", status_code=204)
 @allow(Role.ENROLLER)
 async def delete_enrollment(service: CurrentService, caller: Caller, speaker_id: SpeakerId, enrollment_id: str) -> None:
     """Erase one clip, and retrain the speaker on the rest."""
-    await service.enrollment_threads.run(
-        lambda: remove_clip(service.repository, service.engine, caller, speaker_id, enrollment_id)
-    )
+
+    def work(models: Models) -> None:
+        remove_clip(models.repository, models.engine, caller, speaker_id, enrollment_id)
+
+    await service.enrollment_threads.run(lambda: service.engines.run(work))

@@ -32,7 +32,7 @@ async def alive() -> Health:
 @router.get("/readyz", operation_id="readyz")
 def ready(service: CurrentService) -> Health:
     """The gallery is loaded and the database takes writes, so decisions can be made and recorded."""
-    service.gallery.latest()
+    service.engines.run(lambda models: models.gallery.latest())
     database = service.repository.database
     written_at = database.last_good_write
     if written_at is None or time.monotonic() - written_at > WRITE_PROOF_SECONDS:

@@ -3,6 +3,7 @@ from fastapi.responses import PlainTextResponse
 from voxgate.api.roles import allow
 from voxgate.api.routes import new_router
 from voxgate.api.service import CurrentService
+from voxgate.jobs.status import stored_totals
 from voxgate.keys.schemas import Role
 
 router = new_router("health")
@@ -16,4 +17,6 @@ class Exposition(PlainTextResponse):
 @allow(Role.MONITOR)
 def get_metrics(service: CurrentService) -> Exposition:
     """Prometheus metrics, summed over this server's workers."""
-    return Exposition(service.metrics.exposition(service.gallery.latest().gallery))
+    with service.repository.database.read() as connection:
+        totals = stored_totals(connection)
+    return Exposition(service.metrics.exposition(totals))

@@ -10,6 +10,7 @@ from voxgate.api.routes import new_router
 from voxgate.api.service import service_of
 from voxgate.api.uploads import AUDIO_BODY, read_uploads
 from voxgate.errors import InvalidRequest, describe_faults
+from voxgate.jobs.engines import Models
 from voxgate.keys.schemas import Role
 from voxgate.monitoring.metrics import Stopwatch
 from voxgate.paging import OrBlank
@@ -66,10 +67,10 @@ async def _answer(request: Request, claimed_id: str | None) -> Response:
     with service.recognition_threads.admit(request, limits.request_bytes) as admitted:
         (upload,) = await read_uploads(admitted, limits, most=1)
         watch.lap("upload")
-        answer = await service.recognition_threads.run(
-            lambda: decide(
-                service.repository, service.gallery, service.engine, service.settings, question, upload, watch
-            )
-        )
+
+        def work(models: Models) -> Answer:
+            return decide(models.repository, models.gallery, models.engine, service.settings, question, upload, watch)
+
+        answer = await service.recognition_threads.run(lambda: service.engines.run(work))
     request.scope["voxgate.event_id"] = answer["event_id"]
     return Response(to_json(answer), media_type="application/json")

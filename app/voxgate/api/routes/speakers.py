@@ -2,6 +2,7 @@ from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
 
 from voxgate.api.access import Caller
 from voxgate.api.roles import allow
@@ -22,7 +23,7 @@ router = new_router("speakers")
 def list_speakers(repository: CurrentRepository, query: Annotated[SpeakerQuery, Query()]) -> Page[Speaker]:
     """Speakers in the order of their ids."""
     with repository.database.snapshot() as connection:
-        return search.list_speakers(connection, repository.voices, query)
+        return search.list_speakers(connection, query)
 
 
 @router.get("/v1/speakers/{speaker_id}")
@@ -30,7 +31,7 @@ def list_speakers(repository: CurrentRepository, query: Annotated[SpeakerQuery, 
 def get_speaker(repository: CurrentRepository, speaker_id: SpeakerId) -> Speaker:
     """One speaker, with their clips."""
     with repository.database.snapshot() as connection:
-        return search.get_speaker(connection, repository.voices, speaker_id)
+        return search.get_speaker(connection, speaker_id)
 
 
 @router.put("/v1/speakers/{speaker_id}", responses={201: {"model": Speaker, "description": "Created"}})
@@ -57,7 +58,7 @@ def delete_speaker(repository: CurrentRepository, caller: Caller, speaker_id: Sp
     edit.delete_speaker(repository, caller, speaker_id)
 
 
-class ZipResponse(Response):
+class ZipResponse(StreamingResponse):
     media_type = "application/zip"
 
 

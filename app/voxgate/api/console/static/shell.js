@@ -13,6 +13,7 @@ import { h } from "./ui/dom.js";
 import { loaded } from "./ui/feedback.js";
 import { icon } from "./ui/icons.js";
 import { brand } from "./ui/page.js";
+import { serviceStatus } from "./ui/status.js";
 
 // `#/people` shows a section's `page`, and `#/people/ID` its `pageForId`. The service enforces the roles itself.
 const SECTIONS = [
@@ -29,6 +30,7 @@ export function shell({ api, me, signOut, signal }) {
   const sections = SECTIONS.filter(({ roles }) => roles.includes(me.role));
   const links = sections.map(({ path, label }) => h("a", { href: `#/${path}` }, icon(path), label));
   const main = h("main", { tabIndex: -1 });
+  const status = me.role === "admin" ? [serviceStatus(api, signal)] : [];
   let visit;
 
   function show() {
@@ -40,7 +42,7 @@ export function shell({ api, me, signOut, signal }) {
     const context = { api, me, signal: AbortSignal.any([signal, visit.signal]) };
     links.forEach((link, place) => (link.ariaCurrent = sections[place] === section ? "page" : null));
     document.title = `${section.label} · voxgate`;
-    main.replaceChildren(loaded(() => page({ ...context, id: id && decodeURIComponent(id) })));
+    main.replaceChildren(...status, loaded(() => page({ ...context, id: id && decodeURIComponent(id) })));
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
