@@ -11,7 +11,7 @@ PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1 $(BI
 # Modules are compiled when first imported. Were that not kept, every start would take seconds longer.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help run test setup lint format migration wheel test-wheel lock
+.PHONY: help run test setup lint format migration wheel test-wheel test-lowest lock
 .NOTPARALLEL:
 
 help:
@@ -49,6 +49,14 @@ test-wheel: setup wheel ## Install the wheel apart, with no extras, and use it f
 	build/installed/bin/python $(INSTALL) dist/voxgate-*.whl
 	VOXGATE_TEST_INSTALLED=build/installed $(PYTEST) tests/packaging/check_installed.py
 
+test-lowest: $(BIN)/pip ## Run the tests on the lowest versions that pyproject.toml allows
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra neural --resolution lowest-direct --python build/lowest \
+		--output-file build/lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python build/lowest --constraint build/lowest/pins.txt --editable '.[neural,dev]'
+	$(subst $(BIN)/,build/lowest/bin/,$(PYTEST)) $(ARGS)
+
 lock: $(BIN)/pip ## Pin what pyproject.toml asks for; ARGS=--upgrade moves existing pins too
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --extra neural --extra dev --universal --python-version 3.11 \
@@ -61,7 +69,9 @@ $(BIN)/pip:
 
 $(VENV)/.run: pyproject.toml $(LOCK) | $(BIN)/pip
 	@echo "Installing voxgate into $(VENV). The first time takes a minute or two."
-	$(BIN)/python $(INSTALL) --editable '.[neural]'
+	$(BIN)/python $(INSTALL) --only-binary onnx,onnxruntime --editable '.[neural]' || \
+		{ echo "Trying without ONNX Runtime, which has no build for some machines. voxgate then uses its built-in encoder."; \
+		$(BIN)/python $(INSTALL) --editable .; }
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml $(LOCK) | $(BIN)/pip

@@ -12,6 +12,8 @@ from voxgate.audio.limits import AudioLimits
 from voxgate.errors import SetupError, describe_faults
 
 AUTO, BUILT_IN_ONLY = "auto", "none"
+# A worker opens up to a dozen connections, and a stock PostgreSQL allows 100.
+MOST_DEFAULT_WORKERS = 6
 
 Secret = Annotated[SecretStr, Field(min_length=16)]
 Wait = Annotated[float, Field(gt=0, le=365 * 24 * 3600)]
@@ -39,7 +41,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
-    workers: PositiveInt = Field(default_factory=usable_cores)
+    workers: PositiveInt = Field(default_factory=lambda: min(usable_cores(), MOST_DEFAULT_WORKERS))
     tls_cert: Path | None = None
     """A PEM certificate chain. With `tls_key`, the service speaks HTTPS."""
     tls_key: Path | None = None

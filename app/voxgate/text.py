@@ -38,6 +38,12 @@ def _speaker_id(text: str) -> str:
     return _identifier(text)
 
 
+def _zone(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is blank; name a zone, or leave it out")
+    return _identifier(text)
+
+
 def _in_utc(moment: datetime) -> datetime:
     try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -47,6 +53,6 @@ def _in_utc(moment: datetime) -> datetime:
 
 Name = Annotated[str, StringConstraints(max_length=256), AfterValidator(_printable)]
 SpeakerId = Annotated[str, AfterValidator(_speaker_id)]
-Zone = Annotated[str, AfterValidator(_identifier)]
+Zone = Annotated[str, AfterValidator(_zone)]
 UtcTime = Annotated[datetime, AfterValidator(_in_utc)]
 """A time with no offset is taken as UTC."""

@@ -71,7 +71,9 @@ def get_speaker(speaker_id: str) -> Call[Speaker]:
 
 
 def put_speaker(speaker_id: str, **details: Unpack[Details]) -> Call[Speaker]:
-    """Create a speaker, or replace all of their details. Their clips stay."""
+    """Create a speaker, or replace their details. Clips stay, and so do `enabled`, `valid_until` and `consent`
+    if they are left out.
+    """
     return Call("PUT", _speaker(speaker_id), _one(Speaker), json=_dated(details))
 
 
@@ -121,7 +123,7 @@ def ready() -> Call[None]:
 
 
 def _recognition(path: str, audio: Audio, zone: str | None, top: int | None) -> Call[Recognition]:
-    if zone == "":  # the service would take it for no zone, and admit everyone
+    if zone == "":
         raise BadArgument("The zone is empty. Name one, or leave it out to admit everyone whom the key admits.")
     params = {"zone": zone, "top": top}
     return Call("POST", path, _one(Recognition), params, probe=read_clip(audio), repeat="under_idempotency_key")
@@ -147,7 +149,7 @@ def _dated(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _filter(wanted: EventFilter) -> dict[str, Any]:
-    if unknown := wanted.keys() - EventFilter.__annotations__.keys():  # the service would ignore them
+    if unknown := wanted.keys() - EventFilter.__annotations__.keys():
         raise TypeError(f"Events have no filter {min(unknown)!r}. Use {', '.join(EventFilter.__annotations__)}.")
     return _dated(wanted)
 

@@ -31,7 +31,9 @@ def test_readme_examples_enrol_and_identify(sqlite_site, tmp_path):
         )
         environment = sqlite_site.environment(admin_key=None) | {"no_proxy": "127.0.0.1"}
         ran = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
+        assert ran.returncode == 0, ran.stderr
+        opened = server.api.with_key((sqlite_site.data_dir / "admin.key").read_text().strip()).events()[0]
+    assert (opened["key_name"], opened["zone"]) == ("Front door", "lobby")
     enrolled, end = json.JSONDecoder().raw_decode(ran.stdout)
     identified, _ = json.JSONDecoder().raw_decode(ran.stdout[end:])
     assert enrolled["status"] == "ready"

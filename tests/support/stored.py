@@ -93,3 +93,35 @@ def rebuild_held(site, **settings):
             yield api, go_on.set
         finally:
             go_on.set()
+
+
+def shift_times(site, by, *table_names):
+    """Move every time in these tables, or in all. Moving all back is the same as setting the clock ahead."""
+    with site.database() as database, database.write() as connection:
+        for table in (tables.metadata.tables[name] for name in table_names or tables.metadata.tables):
+            times = [column.name for column in table.c if isinstance(column.type, tables.Moment)]
+            for row in connection.execute(select(table)).mappings().all() if times else ():
+                key = {column.name: row[column.name] for column in table.primary_key}
+                moved = {name: row[name] and row[name] + by for name in times}
+                connection.execute(update(table).filter_by(**key).values(moved))
+
+
+def put_back(site, rows):
+    """Roll the database back to what `all_rows` gave."""
+    with site.database() as database, database.write() as connection:
+        for table in reversed(tables.metadata.sorted_tables):
+            connection.execute(table.delete())
+        for table in tables.metadata.sorted_tables:
+            if rows[table.name]:
+                connection.execute(table.insert(), rows[table.name])
+
+
+@contextmanager
+def locked(site, *, by_voxgate=False):
+    """Hold a lock that stops every decision: as another program would, or on SQLite as a frozen worker would."""
+    with site.database() as database, database.write() if by_voxgate else database.read() as connection:
+        if not by_voxgate:
+            connection.exec_driver_sql(
+                "BEGIN; LOCK TABLE events IN EXCLUSIVE MODE" if site.database_url else "BEGIN IMMEDIATE"
+            )
+        yield

@@ -1,5 +1,6 @@
 """The key check. It is middleware, so it covers every route, WebSocket and mount before a body is read."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from http import HTTPStatus
@@ -13,18 +14,23 @@ from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from voxgate.api.overload import Overloaded
+from voxgate.api.parameters import refuse_unknown_parameters
 from voxgate.api.problems import answer_http_error, answer_problem, refuse_encoded_slash
-from voxgate.api.roles import access_to, is_public
+from voxgate.api.roles import Access, access_to, is_public
 from voxgate.api.service import service_of
+from voxgate.deadline import TooLate
 from voxgate.errors import Forbidden, Problem, Unauthorized
 from voxgate.keys.schemas import Key
 from voxgate.keys.store import digest_of, find_key
 from voxgate.repository import Repository
+from voxgate.storage.database import DatabaseUnavailable
 from voxgate.storage.state import read_state
 
 MAX_JSON_BYTES = 64 * 1024
 # On a route with `cache_key`, a revoked key can still upload a recording for this long. Its answer is always 401.
 CACHE_KEY_SECONDS = 1.0
+# These must cost no further query, and tell a revoked key nothing.
+_UNCHECKED_REFUSALS = {Overloaded.code, DatabaseUnavailable.code, TooLate.code}
 
 
 class RequireKey:
@@ -41,24 +47,28 @@ class RequireKey:
         routes = scope["app"].routes
         if (route := _find_route(routes, scope)) is None:
             return await answer_http_error(scope, _no_route(routes, scope))(scope, receive, send)
-        if is_public(route, scope.get("method")):
-            return await self._app(scope, receive, send)
-        access = access_to(route)
         try:
-            digest = _presented_digest(scope)
-            key = (access.cache_key and self._cached_key(digest)) or await self._look_up(scope, digest)
-            scope["voxgate.key"] = key
-            if key.role not in access.roles:
-                if access.cache_key:
-                    await self._look_up(scope, digest)
-                raise Forbidden(f"This needs a key with the role {' or '.join(access.roles)}; yours is {key.role}.")
-            if access.cache_key:
-                send = self._checking_key_on_refusal(scope, digest, receive, send)
-            refuse_encoded_slash(scope)
+            if not is_public(route, scope.get("method")):
+                send = await self._authorise(access_to(route), scope, receive, send)
+                refuse_encoded_slash(scope)
+            refuse_unknown_parameters(route, scope)
         except Problem as problem:
             scope["route"] = route
             return await answer_problem(scope, problem)(scope, receive, send)
-        await self._app(scope, _with_json_limit(receive) if getattr(route, "body_field", None) else receive, send)
+        if getattr(route, "body_field", None):
+            receive = _with_json_limits(receive, service_of(scope).settings.upload_stall_seconds)
+        await self._app(scope, receive, send)
+
+    async def _authorise(self, access: Access, scope: Scope, receive: Receive, send: Send) -> Send:
+        """Returns what to send the answer with."""
+        digest = _presented_digest(scope)
+        key = (access.cache_key and self._cached_key(digest)) or await self._look_up(scope, digest)
+        scope["voxgate.key"] = key
+        if key.role not in access.roles:
+            if access.cache_key:
+                await self._look_up(scope, digest)
+            raise Forbidden(f"This needs a key with the role {' or '.join(access.roles)}; yours is {key.role}.")
+        return self._checking_key_on_refusal(scope, digest, receive, send) if access.cache_key else send
 
     def _cached_key(self, digest: str) -> Key | None:
         key, checked_at = self._cached.get(digest, (None, 0.0))
@@ -82,7 +92,7 @@ class RequireKey:
         async def checked(message: Message) -> None:
             nonlocal is_replaced
             is_refusal = message.get("status", 0) >= HTTPStatus.BAD_REQUEST
-            if is_refusal and scope.get("voxgate.code") != Overloaded.code:  # an overload must cost no query
+            if is_refusal and scope.get("voxgate.code") not in _UNCHECKED_REFUSALS:
                 try:
                     await self._look_up(scope, digest)
                 except Problem as problem:
@@ -140,14 +150,19 @@ def _live_key(repository: Repository, digest: str) -> Key | None:
     return key
 
 
-def _with_json_limit(receive: Receive) -> Receive:
-    received_bytes = 0
+def _with_json_limits(receive: Receive, seconds: float) -> Receive:
+    """It raises HTTPException, because FastAPI would turn any other exception from here into a 400."""
+    received_bytes, deadline = 0, asyncio.get_running_loop().time() + seconds
 
     async def limited() -> Message:
         nonlocal received_bytes
-        message = await receive()
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"The JSON body did not arrive within {seconds:g} s. Send it again.") from None
         received_bytes += len(message.get("body", b""))
-        if received_bytes > MAX_JSON_BYTES:  # FastAPI would turn any other exception from here into a 400
+        if received_bytes > MAX_JSON_BYTES:
             raise HTTPException(413, f"A JSON body may have at most {MAX_JSON_BYTES} bytes. Send less.")
         return message
 

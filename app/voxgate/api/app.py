@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 from voxgate.api.access import RequireKey
 from voxgate.api.console.serve import mount_console
 from voxgate.api.observe import ObserveRequests
-from voxgate.api.openapi import document_access_and_problems
+from voxgate.api.openapi import docs_page, document_access_and_problems
 from voxgate.api.problems import install_problem_handlers
 from voxgate.api.routes import (
     enrollment,
@@ -71,14 +71,16 @@ def create_app(settings: Settings, fallback_warning: str | None = None) -> FastA
         lifespan=lifespan,
         routes=[route for router in ROUTERS for route in router.routes],
         redirect_slashes=False,
+        docs_url=None,
         redoc_url=None,
         static_url="/docs/assets",
-        swagger_ui_parameters={"validatorUrl": None},
+        servers=[{"url": "."}],  # relative, so that it holds under a proxy's path prefix
     )
     # A request meets these from the last to the first.
     app.add_middleware(RequireKey)
     app.add_middleware(ShedRecognition)
     app.add_middleware(ObserveRequests)
+    app.add_route("/docs", docs_page, include_in_schema=False)
     mount_console(app)
     install_problem_handlers(app)
     document_access_and_problems(app)

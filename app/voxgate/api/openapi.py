@@ -1,14 +1,27 @@
-"""What the OpenAPI document must say that FastAPI cannot see: keys, roles and problem answers."""
+"""The documentation page, and what its OpenAPI document must say that FastAPI cannot see: keys, roles, problems."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.routing import APIRoute
 from starlette.routing import BaseRoute
 
 from voxgate.api.problems import MEDIA_TYPE, ProblemBody
 from voxgate.api.roles import access_to, is_public
+
+
+async def docs_page(_request: Request) -> Response:
+    """Its addresses are relative, so that it works under a proxy's path prefix."""
+    return get_swagger_ui_html(
+        title="voxgate",
+        openapi_url="openapi.json",
+        swagger_js_url="docs/assets/swagger-ui-bundle.js",
+        swagger_css_url="docs/assets/swagger-ui.css",
+        swagger_favicon_url="docs/assets/favicon.png",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
 
 
 def document_access_and_problems(app: FastAPI) -> None:

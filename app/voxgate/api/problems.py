@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 FAULTS_SHOWN = 5
-_HTTP_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+_HTTP_CODES = {400: "bad_request", 404: "not_found", 405: "method_not_allowed", 408: "upload_stalled", 413: "too_large"}
 
 
 class ProblemBody(BaseModel):
@@ -81,4 +81,6 @@ def answer_http_error(scope: Scope, error: HTTPException) -> Response:
     detail = "No route takes this method and path. /docs lists them." if error.detail == title else error.detail
     code = _HTTP_CODES.get(error.status_code, "http_error")
     body = ProblemBody(status=error.status_code, title=title, code=code, detail=detail, clip=None)
-    return Response(body.model_dump_json(exclude_none=True), body.status, error.headers, MEDIA_TYPE)
+    # Only a mount of static files refuses a method without saying which it takes.
+    headers = error.headers or ({"Allow": "GET, HEAD"} if body.status == HTTPStatus.METHOD_NOT_ALLOWED else None)
+    return Response(body.model_dump_json(exclude_none=True), body.status, headers, MEDIA_TYPE)

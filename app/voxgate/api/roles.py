@@ -8,7 +8,7 @@ from starlette.routing import BaseRoute
 from voxgate.keys.schemas import Role
 
 HEALTH_PATHS = frozenset({"/healthz", "/readyz"})
-PUBLIC_PATHS = HEALTH_PATHS | {"/", "/console", "/docs", "/docs/assets", "/docs/oauth2-redirect", "/openapi.json"}
+PUBLIC_PATHS = HEALTH_PATHS | {"/", "/console", "/docs", "/docs/assets", "/openapi.json"}
 """The routes and mounts that GET and HEAD reach without a key. None of them reads or writes anyone's data."""
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])

@@ -13,9 +13,10 @@ from voxgate.repository import Repository
 from voxgate.settings import Settings
 
 # More than one, so that a long recording does not hold up a door; few, because they share one interpreter lock.
-RECOGNITION_THREADS = 3
+# One key may use all but one of a lane's threads.
+RECOGNITION_THREADS = 4
 # Enrolment has threads of its own, so that a bulk import cannot take those of the doors.
-ENROLLMENT_THREADS = 2
+ENROLLMENT_THREADS = 3
 
 
 class Service:

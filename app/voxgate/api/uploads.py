@@ -12,10 +12,10 @@ from starlette.requests import ClientDisconnect, Request
 from voxgate.audio.errors import BrokenUpload, MissingAudio, RequestTooLarge, TooManyClips, UploadStalled
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
+from voxgate.errors import InvalidRequest
 
 # Slower uploads are cut off. This is below the bit rate of AMR, the lowest that a live recording is sent at.
 SLOWEST_BYTES_PER_SECOND = 500
-MOST_OTHER_FIELDS = 100  # form fields other than `audio` are ignored, but parsing each takes event-loop time
 FILENAME_CHARACTERS = 80
 
 _FILE = {"type": "string", "format": "binary"}
@@ -66,7 +66,8 @@ async def _receive(request: Request, limits: AudioLimits, consume: Callable[[byt
     if declared.isdecimal():
         _check_size(float(declared), limits)
     now = asyncio.get_running_loop().time
-    received, deadline = 0, now() + limits.upload_stall_seconds
+    latest = now() + limits.upload_seconds
+    received, deadline = 0, min(now() + limits.upload_stall_seconds, latest)
     try:
         async with asyncio.timeout_at(deadline) as timeout:
             async for chunk in request.stream():
@@ -75,11 +76,11 @@ async def _receive(request: Request, limits: AudioLimits, consume: Callable[[byt
                 consume(chunk)
                 # Each chunk extends the deadline by its size, so a very slow upload times out like a stopped one.
                 deadline = min(deadline + len(chunk) / SLOWEST_BYTES_PER_SECOND, now() + limits.upload_stall_seconds)
-                timeout.reschedule(deadline)
+                timeout.reschedule(min(deadline, latest))
     except TimeoutError:
         raise UploadStalled(
             f"The upload stalled after {received:,} bytes. Send at least {SLOWEST_BYTES_PER_SECOND} bytes a second, "
-            f"with no pause of {limits.upload_stall_seconds:g} s."
+            f"with no pause of {limits.upload_stall_seconds:g} s, and finish within {limits.upload_seconds:g} s."
         ) from None
     except ClientDisconnect:
         raise BrokenUpload(f"The connection closed after {received:,} bytes. Send the request again.") from None
@@ -93,13 +94,16 @@ def _check_size(size_bytes: float, limits: AudioLimits) -> None:
         )
 
 
+def _shown(name: bytes) -> str:
+    return "".join(filter(str.isprintable, name.decode(errors="replace")[:FILENAME_CHARACTERS]))
+
+
 class _Form:
     """Collects the `audio` parts of a multipart body. Starlette's own form would spool them to disk."""
 
     def __init__(self, most: int) -> None:
         self._most = most
         self._uploads: list[Upload] = []
-        self._other_fields = 0
         self._ended = False
         self._name, self._value = bytearray(), bytearray()
         self._headers: dict[bytes, bytes] = {}
@@ -134,12 +138,12 @@ class _Form:
 
     def _end_part(self) -> None:
         _, disposition = parse_options_header(self._headers.get(b"content-disposition"))
-        if disposition.get(b"name") == b"audio":
-            self._add_clip(disposition.get(b"filename", b""))
-        else:
-            self._other_fields += 1
-            if self._other_fields > MOST_OTHER_FIELDS:
-                raise FormParserError(f"it has more than {MOST_OTHER_FIELDS} fields that are not 'audio'")
+        if (field := disposition.get(b"name", b"")) != b"audio":
+            raise InvalidRequest(
+                f"The form has the field {_shown(field)!r}, and takes only 'audio', as in -F audio=@clip.wav. "
+                "Options go in the query, as in ?zone=lab."
+            )
+        self._add_clip(disposition.get(b"filename", b""))
         self._headers.clear()
         self._chunks.clear()
 
@@ -147,7 +151,7 @@ class _Form:
         if len(self._uploads) == self._most:
             allowed = "one clip" if self._most == 1 else f"at most {self._most} clips"
             raise TooManyClips(f"This request takes {allowed}, and more were sent. Send the rest separately.")
-        name = "".join(filter(str.isprintable, filename.decode(errors="replace")[:FILENAME_CHARACTERS]))
+        name = _shown(filename)
         number = len(self._uploads) + 1
         label = f"Clip {number}" + (f" ({name})" if name else "")
         content_type = self._headers.get(b"content-type", b"").decode("latin-1")

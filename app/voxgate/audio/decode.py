@@ -16,6 +16,7 @@ from voxgate.audio.limits import AudioLimits
 from voxgate.audio.lossless import on_grid
 from voxgate.audio.mono import liveliest_channel, resampled
 from voxgate.audio.upload import Upload
+from voxgate.deadline import check_deadline
 from voxgate.errors import Problem
 from voxgate_models.arrays import RATE, Floats, Samples
 
@@ -120,6 +121,7 @@ def _blocks(upload: Upload, frames: Iterable[av.AudioFrame], channels: int) -> I
             raise unsupported_encoding(upload) from error
         values += max(arrays[-1].size, 256)  # a tiny frame still holds on to a whole buffer
         if values >= BLOCK_VALUES:
+            check_deadline()
             yield _joined(upload, arrays, channels)
             arrays, values = [], 0
     if arrays:

@@ -63,10 +63,15 @@ def restore(
     settings = Settings.load(data_dir=data_dir, database_url=database_url)
     try:
         with nullcontext(sys.stdin.buffer) if file == STANDARD_STREAM else file.open("rb") as source:
-            manifest = restore_backup(settings, source, _passphrase(passphrase_file, is_new=False))
+            manifest, keys, paused = restore_backup(settings, source, _passphrase(passphrase_file, is_new=False))
     except OSError as error:
         raise SetupError(f"Cannot read {file}: {error.strerror}.") from error
     note(f"Restored {counted(manifest.speakers, 'speaker')} as of {in_utc(manifest.created_at)}.")
+    note("These keys work again. Revoke any that was revoked after the backup, with `voxgate keys revoke ID`:")
+    for key in keys:
+        note(f"  {key.id}  {key.role}{f' for {key.zone}' if key.zone else ''}  {key.name}")
+    if paused:
+        note(f'Paused {counted(paused, "webhook")}. Resume each with PATCH /v1/webhooks/ID and {{"paused": false}}.')
     if settings.encryption_key is None:
         note(f"The encryption key is in {settings.encryption_key_file}.")
     if manifest.admin_key is None and settings.admin_key is None:

@@ -9,6 +9,7 @@ import typer
 
 from voxgate.cli.dates import DateOrder, read_time
 from voxgate.errors import SetupError, describe_faults
+from voxgate.gallery.consent import BLANK_WORDS, NO_WORDS, is_consent
 
 if TYPE_CHECKING:
     from voxgate_client import Details
@@ -25,8 +26,7 @@ Metadata = Annotated[str | None, typer.Option(metavar="JSON", help='Comes back w
 
 # With what spreadsheets in other languages make of TRUE and FALSE.
 _YES = {"yes", "y", "true", "t", "1", "x", "on", "ja", "oui", "si", "sí", "wahr", "vrai", "verdadero", "vero"}
-_NO = {"no", "n", "false", "f", "0", "off", "nein", "non", "falsch", "faux", "falso", "none", "null", "-", "n/a"}
-_NO_CONSENT = _NO | {"refused", "declined", "denied", "withdrawn", "revoked", "pending", "not given"}
+_NO = NO_WORDS | BLANK_WORDS
 
 
 def read_detail(field: str, text: str, order: DateOrder | None = None) -> Any:
@@ -60,6 +60,11 @@ def details_from_flags(
     return cast("Details", details)
 
 
+def withholds_consent(details: "Details") -> bool:
+    """Whether they say that the person has refused, or has not agreed yet. Saying nothing does not."""
+    return details.get("consent") is not None and not is_consent(details["consent"])
+
+
 def _value(field: str, text: str, order: DateOrder | None) -> object:
     word = text.lower()
     match field:
@@ -72,7 +77,7 @@ def _value(field: str, text: str, order: DateOrder | None) -> object:
                 raise ValueError(f"{text!r} is neither yes nor no. Write one of those.")
             return word in _YES
         case "consent" if not text.startswith("{"):
-            return word in _YES if word in _YES | _NO_CONSENT else text or None
+            return True if word in _YES else text or None
         case "consent" | "metadata":
             try:
                 return json.loads(text or "{}")

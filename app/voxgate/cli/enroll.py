@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, audio_argument, connected
-from voxgate.cli.details import Consent, Metadata, Name, ValidUntil, Zones, details_from_flags
+from voxgate.cli.details import Consent, Metadata, Name, ValidUntil, Zones, details_from_flags, withholds_consent
 from voxgate.errors import SetupError
 from voxgate.terminal import Json, counted, named, note, print_json, say
 
@@ -36,7 +36,7 @@ def enroll(
     from voxgate_client.audio import read_clip
 
     details = details_from_flags(name, zones, valid_until, consent, metadata)
-    if details.get("consent") is False:
+    if withholds_consent(details):
         raise SetupError("--consent says that they have not consented, so nothing was enrolled.")
     with connected(url, key, data_dir) as client:
         clips = [read_clip(audio_argument(file)) for file in files]

@@ -9,7 +9,7 @@ from voxgate.cli.options import DatabaseUrl, DataDir
 def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="The port to listen on.", show_default="8000")] = None,
-    workers: Annotated[int | None, typer.Option(help="Worker processes.", show_default="one a core")] = None,
+    workers: Annotated[int | None, typer.Option(help="Worker processes.", show_default="one a core, up to 6")] = None,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
     max_false_accept: Annotated[

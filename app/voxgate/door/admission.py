@@ -17,6 +17,7 @@ class Member(NamedTuple):
     metadata: dict[str, Any]
     enabled: bool
     valid_until: datetime | None
+    consent: object
     zones: list[str]
     voice_revision: int
 
@@ -33,7 +34,7 @@ def lock_member(connection: Connection, speaker_id: str) -> Member | None:
 
 
 def refuse_if_barred(entry: Entry, member: Member) -> Entry:
-    """Turn a match into `not_allowed` if the speaker is disabled, has expired or lacks the zone."""
+    """Turn a match into `not_allowed` if the speaker is disabled, has expired, refuses consent or lacks the zone."""
     if entry.decision == "match" and (because := _why_barred(member, entry.zone)):
         return entry._replace(decision="no_match", reason="not_allowed", detail={"because": because})
     return entry
@@ -44,6 +45,8 @@ def _why_barred(member: Member, zone: str | None) -> str | None:
         return "disabled"
     if member.valid_until is not None and member.valid_until <= datetime.now(UTC):
         return "expired"
+    if member.consent is False:
+        return "consent"
     if zone is not None and zone not in member.zones:
         return "zone"
     return None

@@ -4,7 +4,7 @@ import math
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from voxgate.errors import Problem
 from voxgate.events.record import Entry, record
@@ -43,6 +43,10 @@ class Tally(NamedTuple):
     def seconds_left(self) -> int:
         return max(0, math.ceil((self.locked_until - datetime.now(UTC)).total_seconds()))
 
+    def ends_too_late(self, now: datetime) -> bool:
+        """Whether more is left than the whole wait, as it is if the clock was ahead when the wait began."""
+        return self.locked_until > now + timedelta(seconds=self.wait_seconds)
+
     def require_open(self) -> None:
         if seconds := self.seconds_left():
             advice = f"Try again in {seconds} s, or ask an admin to clear this key's lock-outs."
@@ -70,7 +74,7 @@ def count_try(
     It counts what the door was told and not the true reason, so that a lock-out reveals no more than the answers do.
     """
     matched = told.decision == "match"
-    if not caller.is_door or not _could_have_opened(told) or (matched and not tally.failures):
+    if not caller.is_door or not _was_scored(told) or (matched and not tally.failures):
         return
     now, row = datetime.now(UTC), _row(caller, claimed_id)
     tally = tally.after_match(settings) if matched else tally.after_failure(settings, now)
@@ -83,14 +87,28 @@ def count_try(
         record(connection, caller.id, Entry("lockout.started", claimed_id, caller.zone, detail=detail))
 
 
+def correct_for_clock(database: Database, settings: Settings) -> None:
+    """Tallies that were written while the clock was ahead start their wait, and their time to be forgotten, now."""
+    now, forget = datetime.now(UTC), timedelta(seconds=settings.lockout_forget_seconds)
+    with database.read() as connection:
+        rows = connection.execute(select(lockouts).where(lockouts.c.expires_at > now + forget)).all()
+    for row in rows:
+        latest_end = now + timedelta(seconds=row.wait_seconds)
+        if row.expires_at > latest_end + forget:
+            same = (lockouts.c[name] == row._mapping[name] for name in ("key_id", "speaker_id", "expires_at"))
+            corrected = {"locked_until": min(row.locked_until, latest_end), "expires_at": latest_end + forget}
+            with database.write() as connection:
+                connection.execute(update(lockouts).where(*same).values(corrected))
+
+
 def take_turn_at(database: Database, connection: Connection, key_id: str) -> None:
     """Tries at one door are concluded one at a time, so that parallel requests cannot exceed the allowed failures."""
     database.take_turn(connection, f"door {key_id}")
 
 
-def _could_have_opened(told: Entry) -> bool:
-    """False for audio that was silent, too noisy or too short, which never matches."""
-    return told.decision != "retry" or told.reason == "uncertain"
+def _was_scored(told: Entry) -> bool:
+    """All but silence is scored. A try that did not count, however short or noisy, would be a free guess."""
+    return told.reason != "no_speech"
 
 
 def _row(door: Key, claimed_id: str | None) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from voxgate.audio.lossless import pack
 from voxgate.audio.upload import Upload
+from voxgate.deadline import check_deadline
 from voxgate.enrollment.schemas import EnrollmentWarning
 from voxgate.errors import Problem
 from voxgate.gallery.voices import as_stored
@@ -52,6 +53,7 @@ class NewClip:
 
     @classmethod
     def of(cls, engine: Engine, upload: Upload, samples: Samples) -> "NewClip":
+        check_deadline()
         utterance = engine.hear(samples)
         if utterance.flaw:
             problem, advice = _FLAWS[utterance.flaw]

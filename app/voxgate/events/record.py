@@ -33,6 +33,7 @@ Kind = Literal[
     "speaker.exported",
     "speaker.mended",
     "webhook.created",
+    "webhook.updated",
     "webhook.deleted",
     "events.expired",
     "encryption.rotated",

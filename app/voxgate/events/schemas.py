@@ -33,7 +33,7 @@ class EventFilter(BaseModel):
     kind: Annotated[Kind | None, OrBlank] = None
     reason: Annotated[Name | None, OrBlank] = None
     key_id: Annotated[Name | None, OrBlank] = None
-    zone: Annotated[Zone | None, OrBlank] = None
+    zone: Zone | None = None
     since: Annotated[UtcTime | None, OrBlank] = Field(None, description="Events at or after this time.")
     until: Annotated[UtcTime | None, OrBlank] = Field(None, description="Events before this time.")
 

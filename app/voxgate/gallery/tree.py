@@ -18,7 +18,8 @@ class StoredTree:
     """Edits the tree within one change, which has it to itself."""
 
     def __init__(self, change: Change, voices: VoiceStore) -> None:
-        self._connection, self._revision = change.connection, change.state.revision
+        self._connection = change.connection
+        self._changed_now = {"version": change.state.revision, "stamp": change.state.stamp}
         self._pitches = select(speakers.c.id, voiceprints.c.pitch_hz).join(voiceprints, voices.voiceprint_of_speaker)
         self.retrained: set[int] = set()
         """The subgroups that this change has given a new version."""
@@ -77,7 +78,7 @@ class StoredTree:
 
     def _save(self, subgroup_id: int | None, leaf: Leaf) -> None:
         row = {
-            "version": self._revision,
+            **self._changed_now,
             "low_hz": leaf.low_hz,
             "high_hz": leaf.high_hz,
             "speakers": len(leaf.pitches_hz),
@@ -92,6 +93,4 @@ class StoredTree:
         self.retrained.add(subgroup_id)
 
     def _retire(self, which: ColumnElement[bool]) -> None:
-        self._connection.execute(
-            update(subgroups).where(which).values(retired=True, speakers=0, version=self._revision)
-        )
+        self._connection.execute(update(subgroups).where(which).values(retired=True, speakers=0, **self._changed_now))

@@ -1,11 +1,12 @@
 """Erase idle speakers and delete old events, in transactions too short to hold up a door."""
 
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
 from voxgate.events.record import Entry, record
+from voxgate.jobs.uptime import days_of_service_ago
 from voxgate.repository import Repository
 from voxgate.settings import Settings
 from voxgate.speakers.edit import erase_speaker
@@ -25,9 +26,9 @@ def expire(repository: Repository, settings: Settings, stop: threading.Event) ->
         return
     with repository.database.lock("expiry") as alone:
         if alone() and speaker_days:
-            _erase_idle_speakers(repository, datetime.now(UTC) - timedelta(days=speaker_days), stop)
+            _erase_idle_speakers(repository, days_of_service_ago(repository.database, speaker_days), stop)
         if alone() and event_days:
-            _delete_old_events(repository, datetime.now(UTC) - timedelta(days=event_days), stop)
+            _delete_old_events(repository, days_of_service_ago(repository.database, event_days), stop)
 
 
 def _erase_idle_speakers(repository: Repository, since: datetime, stop: threading.Event) -> None:

@@ -12,14 +12,14 @@ from voxgate.jobs.engines import Engines
 from voxgate.jobs.rebuild import Progress, progress_of
 from voxgate.monitoring.metrics import StoredTotals
 from voxgate.storage.state import read_state
-from voxgate.storage.tables import speakers, subgroups
+from voxgate.storage.tables import speakers, subgroups, webhooks
 
 # The most damaged rows that a warning names. `voxgate check` names them all.
 NAMED_ROWS = 20
 
 
 class StatusWarning(BaseModel):
-    code: Literal["encoder_fallback", "damaged_data"]
+    code: Literal["encoder_fallback", "damaged_data", "webhooks_paused"]
     detail: str
 
 
@@ -55,6 +55,12 @@ def stored_totals(connection: Connection) -> StoredTotals:
 def _warnings(connection: Connection, fallback_warning: str | None) -> Iterator[StatusWarning]:
     if fallback_warning:
         yield StatusWarning(code="encoder_fallback", detail=fallback_warning)
+    if paused := connection.scalars(select(webhooks.c.id).where(webhooks.c.paused).order_by(webhooks.c.id)).all():
+        yield StatusWarning(
+            code="webhooks_paused",
+            detail=f"These webhooks are paused, as all are after a restore: {', '.join(paused)}. "
+            'Resume each with PATCH /v1/webhooks/ID and {"paused": false}, or delete it.',
+        )
     if damaged := list_set_aside(connection):
         more = f"; and {len(damaged) - NAMED_ROWS} more" if len(damaged) > NAMED_ROWS else ""
         yield StatusWarning(

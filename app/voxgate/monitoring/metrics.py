@@ -13,6 +13,16 @@ from voxgate.monitoring import SHARED_FOLDER_VARIABLE
 
 BUCKETS_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
+# These series start at zero. One that appeared at 1 would hide its first event from Prometheus's `increase()`.
+REASONS = {
+    "match": ("",),
+    "no_match": ("unknown_voice", "no_speakers", "not_allowed", "replay", "unknown_speaker", "not_ready"),
+    "retry": ("no_speech", "too_short", "too_noisy", "uncertain"),
+}
+STAGES = ("upload", "queue", "decode", "hear", "search", "record")
+DOOR_ROUTES = {"identify": "/v1/identify", "verify": "/v1/speakers/{speaker_id}/verify"}
+DOOR_STATUSES = (200, 401, 403, 408, 413, 415, 422, 429, 500, 503)
+
 
 class Metrics:
     """Each of `decisions`, `stages` and `requests` takes its labels and gives that series."""
@@ -29,6 +39,14 @@ class Metrics:
         )
         self.decisions = cache(decisions.labels)
         self.stages, self.requests = cache(stages.labels), cache(requests.labels)
+        for stage in STAGES:
+            self.stages(stage)
+        for kind, route in DOOR_ROUTES.items():
+            for status in DOOR_STATUSES:
+                self.requests("POST", route, status)
+            for decision, reasons in REASONS.items():
+                for reason in reasons:
+                    self.decisions(kind, decision, reason)
 
     def exposition(self, totals: "StoredTotals") -> bytes:
         """The figures of all this server's workers, past and present."""

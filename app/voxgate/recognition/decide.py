@@ -27,8 +27,8 @@ def decide(
     watch: Stopwatch,
 ) -> Answer:
     watch.lap("queue")
-    question = authorise(repository.database, with_digest(question, upload))
-    (samples,) = decode_all([upload], settings.audio_limits)
+    question = authorise(repository.database, settings, with_digest(question, upload))
+    (samples,) = decode_all([upload], question.audio_limits(settings))
     watch.lap("decode")
     utterance = engine.hear(samples)
     watch.lap("hear")

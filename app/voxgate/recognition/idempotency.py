@@ -18,6 +18,8 @@ from voxgate.storage.tables import answered, events, keys
 from voxgate_models.verdict import Decision
 
 REPEAT_WINDOW = timedelta(seconds=10)
+# Replicas' clocks may differ by this much. An answer from further in the future was given while a clock was ahead.
+CLOCK_SKEW = timedelta(seconds=2)
 
 _SAME_REQUEST = answered.c.digest == bindparam("digest")
 _FIND = Prepared(
@@ -58,7 +60,8 @@ def first_answer(connection: Connection, digest: str | None) -> FirstAnswer | No
     if digest is None or (row := _FIND.first(connection, {"digest": digest})) is None:
         return None
     created_at, event_id, speaker_id, decision, reason, revoked_at = row
-    is_current = event_id is not None and revoked_at is None and datetime.now(UTC) - created_at < REPEAT_WINDOW
+    is_recent = -CLOCK_SKEW < datetime.now(UTC) - created_at < REPEAT_WINDOW
+    is_current = event_id is not None and revoked_at is None and is_recent
     return FirstAnswer(str(event_id), speaker_id, decision, reason, is_current)
 
 

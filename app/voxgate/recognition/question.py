@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from voxgate.audio.limits import AudioLimits
 from voxgate.keys.schemas import Key
+from voxgate.settings import Settings
 
 
 class Question(NamedTuple):
@@ -15,6 +17,9 @@ class Question(NamedTuple):
     idempotency_key: str | None = None
     digest: str | None = None
     """Identifies a repeat of this request under its Idempotency-Key. `decide` sets it."""
+
+    def audio_limits(self, settings: Settings) -> AudioLimits:
+        return settings.audio_limits.for_door() if self.caller.is_door else settings.audio_limits
 
     @property
     def kind(self) -> Literal["identify", "verify"]:

@@ -30,16 +30,16 @@ def recognise(
     """Return the verdict, and the revision of the voiceprints that it was scored against. Writes nothing."""
     if question.claimed_id is None:
         with repository.database.read() as connection:
-            revision = repository.current_state(connection).revision
+            state = repository.current_state(connection)
             in_zone = None if question.zone is None else zone_size(connection, question.zone)
-        revision, everyone = gallery.at(revision)
+        revision, everyone = gallery.at(state)
         could_match = max(1, everyone.size if in_zone is None else min(in_zone, everyone.size))
         verdict = engine.recognise(utterance, everyone, max_false_accept, could_match=could_match, top=question.top)
         return verdict, revision
 
     claimed_id = question.claimed_id
     with repository.database.read() as connection:
-        revision = repository.current_state(connection).revision
+        state = repository.current_state(connection)
         voiceprint = repository.voices.ready_voiceprint(connection, claimed_id)
         exists = voiceprint is not None or find_row(connection, claimed_id) is not None
     if voiceprint is None and learns_of_unknown_ids(question.caller):
@@ -48,7 +48,7 @@ def recognise(
         raise SpeakerNotReady(f"{claimed_id!r} has too little speech enrolled to be verified. Enrol more first.")
     # The search runs even with no voiceprint, so that the time of a door's answer does not show which ids exist.
     claim = None if voiceprint is None else (claimed_id, voiceprint)
-    verdict = engine.recognise(utterance, gallery.at(revision).gallery, max_false_accept, could_match=1, claim=claim)
+    verdict = engine.recognise(utterance, gallery.at(state).gallery, max_false_accept, could_match=1, claim=claim)
     if claim is None:
         verdict = Verdict("no_match", NOT_READY if exists else UNKNOWN_SPEAKER, verdict.threshold)
-    return verdict, revision
+    return verdict, state.revision

@@ -14,6 +14,7 @@ import uvicorn
 
 from voxgate.errors import SetupError
 from voxgate.monitoring.logs import log_config
+from voxgate.server.connection import LimitedConnection
 from voxgate.server.setup import prepare
 from voxgate.server.supervisor import run_workers
 from voxgate.settings import Settings
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BACKLOG = 2048
+# Longer than a usual proxy's 60 s, so that it never sends a request on a connection that is being closed.
+KEEP_ALIVE_SECONDS = 75
 GRACEFUL_STOP_SECONDS = 15
 BLAS_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -43,6 +46,8 @@ def serve(settings: Settings) -> None:
             factory=True,
             lifespan="on",
             workers=settings.workers,
+            http=LimitedConnection,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             ws="none",
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,

@@ -21,18 +21,20 @@ from voxgate.storage.tables import PERSONAL_TABLES, clips, events, speakers
 ENROLLER_FIELDS = {"name", "consent"}
 # The audit trail keeps the values of these. Of the rest, which may identify a person, it keeps only that they changed.
 AUDITED_FIELDS = {"zones", "enabled", "valid_until"}
+# A PUT that leaves one of these out keeps it, because its default would lift a bar.
+BARRING_FIELDS = {"enabled", "valid_until", "consent"}
 
 _HAS_AUDIO = select(exists().where(clips.c.speaker_id == bindparam("id")))
 
 
 def put_speaker(repository: Repository, caller: Key, speaker_id: str, details: Details) -> tuple[Speaker, bool]:
     """Create the speaker, or replace every detail that the caller may set. Also says whether they are new."""
-    fields = _settable(caller, details)
+    fields = _settable(caller, details) - (BARRING_FIELDS - details.model_fields_set)
     with repository.change(caller) as change:
         if (row := find_row(change.connection, speaker_id)) is None:
             create_speaker(change, speaker_id, details)
         else:
-            _update(change, repository.voices, row, details.model_dump(include=fields))
+            _update(change, repository.voices, caller, row, details.model_dump(include=fields))
         return get_speaker(change.connection, speaker_id), row is None
 
 
@@ -40,7 +42,11 @@ def patch_speaker(repository: Repository, caller: Key, speaker_id: str, details:
     fields = _settable(caller, details) & details.model_fields_set
     with repository.change(caller) as change:
         _update(
-            change, repository.voices, require_row(change.connection, speaker_id), details.model_dump(include=fields)
+            change,
+            repository.voices,
+            caller,
+            require_row(change.connection, speaker_id),
+            details.model_dump(include=fields),
         )
         return get_speaker(change.connection, speaker_id)
 
@@ -80,20 +86,28 @@ def _settable(caller: Key, details: Details) -> set[str]:
     return ENROLLER_FIELDS
 
 
-def _update(change: Change, voices: VoiceStore, row: SpeakerRow, values: dict[str, Any]) -> None:
+def _update(change: Change, voices: VoiceStore, caller: Key, row: SpeakerRow, values: dict[str, Any]) -> None:
     before = row._asdict()
     after = before | values
-    withdraws_consent = is_consent(row.consent) and not is_consent(after["consent"])
-    if withdraws_consent and voices.require_consent and change.connection.scalar(_HAS_AUDIO, {"id": row.id}):
-        raise ConsentRequired(
-            "Their voice may not be kept without consent. Keep `consent` in the request, or, if they have "
-            "withdrawn it, delete the speaker or their enrollments."
-        )
+    _check_consent(change, voices, caller, row, after["consent"])
     stored = values | {"search_text": searchable(row.id, after["name"])}
     change.connection.execute(update(speakers).where(speakers.c.id == row.id), stored)
     recount_zones(change.connection, before, after)
     changed = {field: value for field, value in values.items() if value != before[field]}
     change.record(Entry("speaker.updated", row.id, detail=_audited(changed)))
+
+
+def _check_consent(change: Change, voices: VoiceStore, caller: Key, row: SpeakerRow, consent: object) -> None:
+    if consent is False:
+        return  # a refusal is always recorded, and bars them at once
+    if row.consent is False and caller.role is not Role.ADMIN:
+        raise Forbidden("They have refused or withdrawn consent, and only an admin may change that.")
+    loses_record = (is_consent(row.consent) or row.consent is False) and not is_consent(consent)
+    if loses_record and voices.require_consent and change.connection.scalar(_HAS_AUDIO, {"id": row.id}):
+        raise ConsentRequired(
+            "Their voice may not be used without consent. If they have withdrawn it, set `consent` to false, "
+            "or delete the speaker or their enrollments."
+        )
 
 
 def _audited(changed: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictStr
 
+from voxgate.gallery.consent import with_refusal_as_false
 from voxgate.paging import OrBlank, PageQuery
 from voxgate.text import EVERYONE, Name, UtcTime, Zone
 
@@ -50,7 +51,8 @@ class Details(BaseModel):
     consent: Annotated[
         dict[str, Any] | StrictStr | StrictBool | None,
         AfterValidator(_small_json),
-        Field(description="Your record of their consent: an object, a reference to a form, or `true`."),
+        AfterValidator(with_refusal_as_false),
+        Field(description="An object, a reference to a form, or `true`. With `false` they match under no key."),
     ] = None
 
 
@@ -74,6 +76,7 @@ class Speaker(BaseModel):
     valid_until: datetime | None
     metadata: dict[str, Any]
     consent: dict[str, Any] | str | bool | None
+    has_consent: bool = Field(description="Whether `consent` counts as given. Null, `false` and `pending` do not.")
     created_at: datetime
     enrollments: list[Enrollment]
 

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, select
 
 from voxgate.errors import NotFound
+from voxgate.gallery.consent import is_consent
 from voxgate.paging import Page, page_of, read_cursor
 from voxgate.speakers.schemas import Details, Enrollment, Speaker, SpeakerQuery
 from voxgate.storage.tables import clips, speakers, state, summaries, voiceprints
@@ -91,6 +92,7 @@ def _speaker(row: SpeakerRow, enrollments: list[Enrollment]) -> Speaker:
         speech_seconds_wanted=round(max(0.0, WANTED_SECONDS - speech_seconds), 2),
         pitch_hz=row.pitch_hz,
         subgroup=row.subgroup_id,
+        has_consent=is_consent(row.consent),
         created_at=row.created_at,
         enrollments=enrollments,
         **{field: getattr(row, field) for field in Details.model_fields},

@@ -14,7 +14,8 @@ from voxgate.storage.sqlite import SqliteDatabase
 from voxgate.storage.state import stored_schema
 from voxgate.storage.tables import SCHEMA_VERSION
 
-UNUSABLE = "The database cannot be used. Check VOXGATE_DATABASE_URL and the free space."
+# PostgreSQL's codes for a missing privilege, and for a search path with no schema that the user may use.
+NOT_PERMITTED = {"42501", "3F000"}
 BAD_URL = "VOXGATE_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:////path/to/file.db"
 
 
@@ -37,10 +38,8 @@ def open_database(settings: Settings) -> Database:
 def database_for_setup(settings: Settings) -> Iterator[Database]:
     """For `serve` and `restore`, which may create and migrate the database. Other starts wait until the block ends."""
     try:
-        with closing(open_database(settings)) as database, database.lock("setup", wait=True):
+        with _naming_the_cause(), closing(open_database(settings)) as database, database.lock("setup", wait=True):
             yield database
-    except DatabaseUnavailable as error:
-        raise SetupError(UNUSABLE) from error
     except OSError as error:
         raise SetupError(f"The data folder cannot be used ({error}). Set VOXGATE_DATA_DIR to your own.") from error
 
@@ -52,7 +51,7 @@ def existing_database(settings: Settings) -> Iterator[Database]:
     if settings.database_url is None and not settings.sqlite_file.exists():
         raise SetupError(f"There is no database in {settings.data_dir}. {remedy}")
     try:
-        with closing(open_database(settings)) as database:
+        with _naming_the_cause(), closing(open_database(settings)) as database:
             with database.read() as connection:
                 stored = stored_schema(connection)
             if stored is None:
@@ -63,7 +62,25 @@ def existing_database(settings: Settings) -> Iterator[Database]:
                     "serves it. To upgrade it, make a backup with that one and then run `voxgate serve` with this one."
                 )
             yield database
-    except DatabaseUnavailable as error:
-        raise SetupError(UNUSABLE) from error
     except OSError as error:
         raise SetupError(f"A file cannot be used ({error}). Check its permissions and the free space.") from error
+
+
+@contextmanager
+def _naming_the_cause() -> Iterator[None]:
+    try:
+        yield
+    except DatabaseUnavailable as error:
+        cause = str(error.cause).partition("\n")[0]
+        raise SetupError(
+            f"The database cannot be used ({cause}). Check VOXGATE_DATABASE_URL and the free space."
+        ) from error
+    except Exception as error:  # SQLAlchemy's, or the driver's own from a `Prepared` statement
+        refusal = getattr(error, "orig", error)
+        if getattr(refusal, "sqlstate", None) not in NOT_PERMITTED:
+            raise
+        cause = str(refusal).partition("\n")[0]
+        raise SetupError(
+            f"PostgreSQL refused this user ({cause}). It must own voxgate's tables, and since PostgreSQL 15 it may "
+            "not create them unless it owns the database or the schema. Run: ALTER DATABASE name OWNER TO user"
+        ) from error

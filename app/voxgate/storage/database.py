@@ -3,19 +3,22 @@
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ClassVar
 
-from sqlalchemy import URL, Connection, create_engine, exc
+from sqlalchemy import URL, Connection, Table, create_engine, exc
 
+from voxgate.deadline import check_deadline
 from voxgate.errors import Unavailable
 from voxgate.storage.prepared import run_on_driver
 
 log = logging.getLogger(__name__)
 
-# How long a request waits for a connection or its turn to write before it gets a 503.
-WAIT_SECONDS = 10
+# How long a request waits for a connection, a lock or its turn to write before it gets a 503. A door waits 10 s.
+WAIT_SECONDS = 4.0
+# The limit on what may rightly be slow: another replica's start, or a backup or restore that waits for its pipe.
+LONG_WAIT_SECONDS = 600.0
 # Per worker: enough for its recognition and enrolment threads, few enough for PostgreSQL's default limit.
 POOL_SIZE, POOL_OVERFLOW = 6, 4
 
@@ -25,8 +28,10 @@ StillHeld = Callable[[], bool]
 class DatabaseUnavailable(Unavailable):
     code, title = "database_unavailable", "The database is not available"
 
-    def __init__(self) -> None:
+    def __init__(self, cause: object) -> None:
         super().__init__("The database is down, full or too busy; the service's log has the cause. Try again shortly.")
+        self.cause = cause
+        """For the operator alone, since it may name hosts and files."""
 
 
 class Database(ABC):
@@ -65,9 +70,7 @@ class Database(ABC):
             cause = getattr(error, "orig", error)
             if isinstance(cause, self._driver.IntegrityError | self._driver.ProgrammingError | self._driver.DataError):
                 raise  # our own mistake, which trying again would not mend
-            self.last_good_write = None
-            log.error("The database failed: %s", cause)
-            raise DatabaseUnavailable from error
+            raise self._failure(cause) from error
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -95,11 +98,16 @@ class Database(ABC):
         """A lock across all processes that use this database, freed if its holder dies.
 
         Yields a function that says whether it is held: it may not have been granted, or may have been lost.
+        With `wait`, it raises DatabaseUnavailable if the lock is not granted within LONG_WAIT_SECONDS.
         """
 
     @abstractmethod
     def take_turn(self, connection: Connection, name: str) -> None:
         """Take a lock of this name for the rest of the write transaction, waiting for any other that holds it."""
+
+    def wait_for_tables(self, connection: Connection, tables: Sequence[Table]) -> None:
+        """In a write transaction, wait as a write to each of these would. On SQLite, beginning it has done so."""
+        return
 
     @abstractmethod
     def scrub(self) -> None:
@@ -116,11 +124,17 @@ class Database(ABC):
     def close(self) -> None:
         self.engine.dispose()
 
+    def _failure(self, cause: object) -> DatabaseUnavailable:
+        self.last_good_write = None
+        log.error("The database failed: %s", cause)
+        return DatabaseUnavailable(cause)
+
     @contextmanager
     def _transaction(self, connection: Connection) -> Iterator[None]:
         run_on_driver(connection, self.BEGIN_WRITE)
         try:
             yield
+            check_deadline()  # a door that has given up must not have a match recorded, or sent to a webhook
         except BaseException:
             if not connection.invalidated:
                 connection.connection.rollback()

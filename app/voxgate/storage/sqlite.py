@@ -13,27 +13,36 @@ from typing import BinaryIO
 from sqlalchemy import URL, Connection, event
 
 from voxgate.errors import SetupError, Unavailable
-from voxgate.storage.database import WAIT_SECONDS, Database, DatabaseUnavailable, StillHeld
+from voxgate.storage.database import LONG_WAIT_SECONDS, WAIT_SECONDS, Database, StillHeld
+from voxgate.storage.files import create_for_service, flush
 from voxgate.storage.prepared import run_on_driver
-from voxgate.storage.tables import PERSONAL_TABLES, speakers
+from voxgate.storage.sqlite_pages import PageFile, Stray
 
-flush = getattr(os, "fdatasync", os.fsync)
+OLDEST_VERSION = (3, 35)  # for RETURNING
 
 PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, where a plain fsync does not reach the disk
     "foreign_keys = ON",
     "secure_delete = ON",
+    "temp_store = MEMORY",  # or rows would spill into files outside the data folder
     f"journal_size_limit = {16 * 1024 * 1024}",
 )
 
-# `secure_delete` misses a copy of a row that a rearranged page has left in its unused space; only a rewrite clears
-# that. A scrub rewrites the whole file, or else the indexes, where nearly all such copies are, up to the sizes at
-# which that holds up the doors for about half a second.
-VACUUM_UP_TO_BYTES = 64 * 1024 * 1024
-REINDEX_UP_TO_ROWS = 200_000
+# The pauses between tries for a file lock, which cannot be waited for with a time limit.
+SHORTEST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.0001, 0.002
+# Up to this size an erasure waits for the search for stray copies. A larger file is searched just after the answer.
+SCRUB_AT_ONCE_UP_TO_BYTES = 2**30
+# Writers wait while this many pages are wiped, and go on before the next.
+PAGES_AT_ONCE = 512
 # Emptying the log needs a moment without readers. Writers wait during a try and go on between tries.
 LOG_TRIES, LOG_TRY_MS = 25, 20
+
+
+class LogInUse(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("A long reader, such as a backup, is keeping the old pages. Try again when it ends.")
 
 
 class SqliteDatabase(Database):
@@ -41,15 +50,19 @@ class SqliteDatabase(Database):
     BEGIN_WRITE = "BEGIN IMMEDIATE"
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise SetupError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and voxgate needs 3.35 or later. "
+                "Use a newer Python or system library, or PostgreSQL through VOXGATE_DATABASE_URL."
+            )
         self.path = path.resolve()
-        # SQLite gives its log files the mode of the database file.
-        if not self.path.exists():
-            self.path.touch(mode=0o600)
+        create_for_service(self.path)  # SQLite gives its log files the mode and the owner of this one
         super().__init__(URL.create("sqlite", database=str(self.path)), timeout=WAIT_SECONDS)
         event.listen(self.engine, "connect", _configure)
         self._writing_thread = threading.Lock()
         self._writing_process = self._lock_file("write")
-        self._log_holds_erased = True  # assumed at the start, since a crash may have interrupted a scrub
+        self._scrubbing = threading.Lock()
+        self._holds_erased = True  # assumed at the start, since a crash may have interrupted a scrub
 
     @contextmanager
     def write_decision(self) -> Iterator[Connection]:
@@ -76,9 +89,9 @@ class SqliteDatabase(Database):
             run_on_driver(connection, "PRAGMA foreign_keys = OFF")
             try:
                 with self._transaction(connection):
-                    before = _schema_changes(connection)
+                    before = _pragma(connection, "schema_version")
                     yield connection
-                    if _schema_changes(connection) != before:
+                    if _pragma(connection, "schema_version") != before:
                         _check_foreign_keys(connection)
             finally:
                 run_on_driver(connection, "PRAGMA foreign_keys = ON")
@@ -97,85 +110,122 @@ class SqliteDatabase(Database):
     @contextmanager
     def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> Iterator[StillHeld]:
         with self._lock_file(name) as file:
-            try:
-                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
-                held = True
-            except BlockingIOError:
-                held = False
+            held = _flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, LONG_WAIT_SECONDS if wait else 0)
+            if wait and not held:
+                raise self._failure(f"another process has held the lock {name!r} for {LONG_WAIT_SECONDS:g} s")
             yield lambda: held
 
     def take_turn(self, connection: Connection, name: str) -> None:
         """Not needed: SQLite has only one write transaction at a time."""
 
     def scrub(self) -> None:
-        with suppress(DatabaseUnavailable):  # the deletion itself is committed, and the cause is logged
-            if self.path.stat().st_size <= VACUUM_UP_TO_BYTES:
-                self._vacuum()
+        with suppress(Unavailable), self._scrubbing:  # the deletion itself is committed, and `finish_scrub` will retry
+            self._holds_erased = True
+            if self.path.stat().st_size <= SCRUB_AT_ONCE_UP_TO_BYTES:
+                self._wipe_strays(LOG_TRIES)
             else:
-                self._reindex()
-        with suppress(DatabaseUnavailable):
-            self._empty_log(LOG_TRIES)
+                with self._turn_with_empty_log(LOG_TRIES):
+                    pass
 
     def finish_scrub(self) -> None:
-        if self._log_holds_erased:
-            self._empty_log(1)
+        with self._scrubbing:
+            if self._holds_erased:
+                self._wipe_strays(1)
 
     def compact(self) -> None:
-        self._vacuum()
-        if not self._empty_log(LOG_TRIES):
-            raise Unavailable("A long reader, such as a backup, is keeping the old pages. Try again when it ends.")
-
-    def _vacuum(self) -> None:
+        """VACUUM copies the whole database to a temporary file, which must stay in the database's own folder."""
+        folder = str(self.path.parent).replace("'", "''")
         with self._turn_to_write(), self.read() as connection:
-            run_on_driver(connection, "VACUUM")
-
-    def _reindex(self) -> None:
-        names = [table.name for table in (speakers, *PERSONAL_TABLES)]
-        spans = (f"SELECT (SELECT max(rowid) FROM {name}) - (SELECT min(rowid) FROM {name})" for name in names)
-        with self.write() as connection:
-            if sum(run_on_driver(connection, span).fetchall()[0][0] or 0 for span in spans) <= REINDEX_UP_TO_ROWS:
-                for name in names:
-                    run_on_driver(connection, f"REINDEX {name}")
-
-    def _empty_log(self, tries: int) -> bool:
-        self._log_holds_erased = True
-        for _ in range(tries):
-            with self._turn_to_write(), self.read() as connection:
-                run_on_driver(connection, f"PRAGMA busy_timeout = {LOG_TRY_MS}")
-                try:
-                    is_blocked = run_on_driver(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-                finally:
-                    run_on_driver(connection, f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
-                self._log_holds_erased = bool(is_blocked)
-            if not is_blocked:
-                return True
-            time.sleep(LOG_TRY_MS / 1000)
-        return False
+            run_on_driver(connection, "PRAGMA temp_store = FILE")
+            run_on_driver(connection, f"PRAGMA temp_store_directory = '{folder}'")
+            try:
+                run_on_driver(connection, "VACUUM")
+            finally:
+                run_on_driver(connection, "PRAGMA temp_store_directory = ''")
+                run_on_driver(connection, "PRAGMA temp_store = MEMORY")
+        with self._turn_with_empty_log(LOG_TRIES):
+            pass
 
     def close(self) -> None:
         super().close()
         self._writing_process.close()
 
+    def _wipe_strays(self, tries: int) -> None:
+        try:
+            file, strays = self._find_strays(tries)
+            for start in range(0, len(strays), PAGES_AT_ONCE):
+                time.sleep(LONGEST_PAUSE_SECONDS)  # lets waiting writers go first
+                with self._turn_with_empty_log(tries) as connection, self._transaction(connection):
+                    if Path(f"{self.path}-wal").stat().st_size:
+                        raise LogInUse  # a program other than voxgate has just written
+                    file.wipe(strays[start : start + PAGES_AT_ONCE])
+                    # A connection could write a page back from its cache, gap and all. So this one drops its cache,
+                    # and commits a write, which makes every other do the same.
+                    run_on_driver(connection, "PRAGMA shrink_memory")
+                    run_on_driver(connection, "PRAGMA user_version = 0")
+        except OSError as error:
+            raise self._failure(error) from error
+        self._holds_erased = False
+
+    def _find_strays(self, tries: int) -> tuple[PageFile, list[Stray]]:
+        """Writers go on meanwhile. A reader that began on an empty log keeps their pages out of the database file."""
+        with ExitStack() as reading:
+            with self._turn_with_empty_log(tries):
+                connection = reading.enter_context(self.snapshot())
+                roots = run_on_driver(connection, "SELECT rootpage FROM sqlite_master WHERE rootpage > 1").fetchall()
+            page_bytes, auto_vacuum = (_pragma(connection, name) for name in ("page_size", "auto_vacuum"))
+            file = PageFile(self.path, page_bytes)
+            # With auto_vacuum, which voxgate never sets, a page's first byte does not tell what kind it is.
+            return file, [] if auto_vacuum else list(file.find_strays(root for (root,) in roots))
+
+    @contextmanager
+    def _turn_with_empty_log(self, tries: int) -> Iterator[Connection]:
+        """The turn to write, with every commit in the database file itself. Raises LogInUse."""
+        for _ in range(tries):
+            with self._turn_to_write(), self.read() as connection:
+                run_on_driver(connection, f"PRAGMA busy_timeout = {LOG_TRY_MS}")
+                try:
+                    is_blocked = _pragma(connection, "wal_checkpoint(TRUNCATE)")
+                finally:
+                    run_on_driver(connection, f"PRAGMA busy_timeout = {round(WAIT_SECONDS * 1000)}")
+                if not is_blocked:
+                    yield connection
+                    return
+            time.sleep(LOG_TRY_MS / 1000)
+        raise LogInUse
+
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:
-        """Writers queue in the kernel, which wakes the next at once; SQLite's busy handler would sleep and poll."""
-        if not self._writing_thread.acquire(timeout=WAIT_SECONDS):
-            raise DatabaseUnavailable
-        try:
-            fcntl.flock(self._writing_process, fcntl.LOCK_EX)
-            try:
-                yield
-            finally:
-                fcntl.flock(self._writing_process, fcntl.LOCK_UN)
-        finally:
-            self._writing_thread.release()
+        """Writers queue here, and not in SQLite's busy handler, whose pauses grow to a tenth of a second."""
+        give_up_at = time.monotonic() + WAIT_SECONDS
+        with ExitStack() as turn:
+            if self._writing_thread.acquire(timeout=WAIT_SECONDS):
+                turn.callback(self._writing_thread.release)
+                if _flock(self._writing_process, fcntl.LOCK_EX, give_up_at - time.monotonic()):
+                    turn.callback(fcntl.flock, self._writing_process, fcntl.LOCK_UN)
+                    yield
+                    return
+            raise self._failure(f"another writer has held it for {WAIT_SECONDS:g} s")
 
     def _lock_file(self, name: str) -> BinaryIO:
-        return os.fdopen(os.open(f"{self.path}-{name}.lock", os.O_RDONLY | os.O_CREAT, 0o600), "rb", buffering=0)
+        create_for_service(file := Path(f"{self.path}-{name}.lock"))
+        return file.open("rb", buffering=0)
 
 
-def _schema_changes(connection: Connection) -> int:
-    return int(run_on_driver(connection, "PRAGMA schema_version").fetchall()[0][0])
+def _flock(file: BinaryIO, kind: int, wait_seconds: float) -> bool:
+    give_up_at, pause = time.monotonic() + wait_seconds, SHORTEST_PAUSE_SECONDS
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+            return True
+        if time.monotonic() >= give_up_at:
+            return False
+        time.sleep(pause)
+        pause = min(1.5 * pause, LONGEST_PAUSE_SECONDS)
+
+
+def _pragma(connection: Connection, name: str) -> int:
+    return int(run_on_driver(connection, f"PRAGMA {name}").fetchall()[0][0])
 
 
 def _check_foreign_keys(connection: Connection) -> None:

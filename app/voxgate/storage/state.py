@@ -1,9 +1,10 @@
 """The one row that says what has changed and which engine and encryption key the stored data belongs to."""
 
+import secrets
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, column, inspect, select, table, update
+from sqlalchemy import Connection, bindparam, column, inspect, select, table, update
 
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import state
@@ -11,6 +12,7 @@ from voxgate.storage.tables import state
 
 class State(NamedTuple):
     revision: int
+    stamp: int
     engine_version: str | None
     vault_id: str | None
     next_vault_id: str | None
@@ -26,7 +28,7 @@ class State(NamedTuple):
 _SCHEMA = select(table("alembic_version", column("version_num")))
 _COLUMNS = (*state.c[State._fields[:-1]], _SCHEMA.scalar_subquery())
 _READ = Prepared(select(*_COLUMNS))
-_ADVANCE = update(state).values(revision=state.c.revision + 1).returning(*_COLUMNS)
+_ADVANCE = update(state).values(revision=state.c.revision + 1, stamp=bindparam("new_stamp")).returning(*_COLUMNS)
 
 
 def stored_schema(connection: Connection) -> str | None:
@@ -45,4 +47,4 @@ def recorded_model_files(connection: Connection) -> Mapping[str, str | None] | N
 
 def advance(connection: Connection) -> State:
     """Begin the next revision. The row's lock is held to the commit, so changes happen one at a time, in order."""
-    return State(*connection.execute(_ADVANCE).one())
+    return State(*connection.execute(_ADVANCE, {"new_stamp": secrets.randbits(63)}).one())

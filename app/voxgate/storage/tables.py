@@ -18,9 +18,10 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 """The newest migration's revision. A test checks that the migrations give exactly the tables below."""
 
 
@@ -43,7 +44,8 @@ Serial = BigInteger().with_variant(Integer(), "sqlite")
 
 metadata = MetaData()
 
-# One row. Every change takes its lock and advances `revision`, so one query tells a worker whether anything moved.
+# One row. Every change takes its lock, advances `revision` and draws a random `stamp`, so one query tells a worker
+# whether anything moved. A database that is rolled back uses its revisions again, but never its stamps.
 # `next_vault_id` announces a new encryption key, and `rotating` says that rows are sealed with it.
 # `model_files` names the files of the active engine, so that a worker with other settings can still run it.
 state = Table(
@@ -56,6 +58,16 @@ state = Table(
     Column("next_vault_id", Text),
     Column("rotating", Boolean, nullable=False),
     Column("model_files", JSON(none_as_null=True)),
+    Column("stamp", BigInteger, nullable=False, server_default="0"),
+)
+
+# The spans of time in which the service ran, in order of `id`, whatever the clock did between them.
+uptime = Table(
+    "uptime",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("started_at", Moment, nullable=False),
+    Column("ended_at", Moment, nullable=False),
 )
 
 # One row, rewritten to learn whether the database takes writes.
@@ -80,16 +92,17 @@ keys = Table(
     Column("revoked_at", Moment),
 )
 
-# `version` is the revision of the last change. A retired row stays, so that workers learn that it is gone.
+# `version` and `stamp` are those of the last change. A retired row stays, so that its id is not used again.
 subgroups = Table(
     "subgroups",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("version", BigInteger, nullable=False, index=True),
+    Column("version", BigInteger, nullable=False),
     Column("retired", Boolean, nullable=False),
     Column("low_hz", Double, nullable=False),
     Column("high_hz", Double, nullable=False),
     Column("speakers", Integer, nullable=False),
+    Column("stamp", BigInteger, nullable=False, server_default="0"),
     Index("ix_subgroups_by_pitch", "retired", "low_hz", "high_hz", "id"),
 )
 
@@ -230,6 +243,7 @@ webhooks = Table(
     Column("last_error", Text),
     Column("abandoned", BigInteger, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    Column("paused", Boolean, nullable=False, server_default=false()),
 )
 
 # The events that a webhook has yet to receive.

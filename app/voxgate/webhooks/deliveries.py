@@ -15,7 +15,9 @@ RETRY_SECONDS: Sequence[float] = (1, 5, 30, 120, 600, 1800, 3600, 4 * 3600, 12 *
 CLAIM_SECONDS = 30
 
 _IS_DUE = outbox.c.due_at <= bindparam("now")
-_WAITING = select(webhooks.c.id).where(exists().where(outbox.c.webhook_id == webhooks.c.id, _IS_DUE))
+_WAITING = select(webhooks.c.id).where(
+    ~webhooks.c.paused, exists().where(outbox.c.webhook_id == webhooks.c.id, _IS_DUE)
+)
 # Put together for each attempt, so the outbox itself holds nothing that erasure would have to take back.
 _CONTENTS = (
     select(

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, StrictBool, field_validator
 
 from voxgate.text import EVERYONE, Zone
 from voxgate_models.verdict import Decision
@@ -29,12 +29,19 @@ class WebhookRequest(BaseModel):
         return None if zone == EVERYONE else zone
 
 
+class WebhookChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    paused: StrictBool
+
+
 class Webhook(BaseModel):
     id: str
     url: str
     decision: Decision | None
     zone: str | None
     created_at: datetime
+    paused: bool = Field(False, description="Its messages wait, and none is sent. A restore pauses every webhook.")
     pending: int = Field(0, description="Messages that are not delivered yet.")
     abandoned: int = Field(0, description="Messages whose last attempt failed.")
     last_attempt_at: datetime | None = None

@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from voxgate.errors import NotFound, Problem
 from voxgate.events.record import Change, Entry
@@ -39,12 +39,24 @@ def create_webhook(change: Change, vault: Vault, request: WebhookRequest) -> New
     return webhook
 
 
+def set_paused(change: Change, webhook_id: str, paused: bool) -> Webhook:
+    webhook = _require_webhook(change.connection, webhook_id)
+    change.connection.execute(update(webhooks).where(webhooks.c.id == webhook.id).values(paused=paused))
+    detail = {**_audited(webhook.id, webhook.url), "paused": paused}
+    change.record(Entry("webhook.updated", zone=webhook.zone, detail=detail))
+    return webhook.model_copy(update={"paused": paused})
+
+
 def delete_webhook(change: Change, webhook_id: str) -> None:
-    found = change.connection.execute(select(*webhooks.c["id", "url", "zone"]))
-    if (row := next((row for row in found.all() if row.id == webhook_id), None)) is None:
+    webhook = _require_webhook(change.connection, webhook_id)
+    change.connection.execute(delete(webhooks).where(webhooks.c.id == webhook.id))
+    change.record(Entry("webhook.deleted", zone=webhook.zone, detail=_audited(webhook.id, webhook.url)))
+
+
+def _require_webhook(connection: Connection, webhook_id: str) -> Webhook:
+    if (webhook := next((each for each in list_webhooks(connection) if each.id == webhook_id), None)) is None:
         raise NotFound("There is no webhook with that id. List the webhooks to see their ids.")
-    change.connection.execute(delete(webhooks).where(webhooks.c.id == row.id))
-    change.record(Entry("webhook.deleted", zone=row.zone, detail=_audited(row.id, row.url)))
+    return webhook
 
 
 def _audited(webhook_id: str, url: str) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import io
+import os
 import stat
 
 import pytest
@@ -55,6 +56,8 @@ def test_every_row_is_restored_on_a_machine_with_nothing_else(site, new_site):
         restore(new_site, data)
         restored = all_rows(new_site)
         assert restored["events"].pop()["kind"] == "backup.restored"
+        assert restored["webhooks"][0]["paused"] and not original["webhooks"][0]["paused"]
+        restored["webhooks"][0]["paused"] = False
         for table in TABLES:
             assert restored[table.name] == original[table.name] != [], table.name
         assert new_site.sql("SELECT id FROM speakers WHERE consent IS NULL ORDER BY id") == [("ben",), ("cleo",)]
@@ -64,6 +67,10 @@ def test_every_row_is_restored_on_a_machine_with_nothing_else(site, new_site):
             assert door.identify(speech(ADA, seed=7))["name"] == "Ada Ñg"
             assert door.identify(speech(ADA))["reason"] == "replay"
             api.enroll("dev", enrolment(DEV))
+            (paused,) = api.read("/v1/webhooks")["items"]
+            assert paused["paused"] and paused["pending"] > len(original["outbox"]) and receiver.received == []
+            assert "webhooks_paused" in [warning["code"] for warning in api.read("/v1/status")["warnings"]]
+            assert api.request("PATCH", f"/v1/webhooks/{webhook['id']}", json={"paused": False}).status_code == 200
             received = receiver.wait_for(1)[0]
             assert Webhook(webhook["secret"]).verify(received.body, received.headers)
     assert faults(new_site) == []
@@ -115,7 +122,7 @@ def test_bad_backup_gets_a_clear_error_and_restores_nothing(sqlite_site, new_sit
             restore(new_site, bad, passphrase)
     with new_site.database() as database, database.read() as connection:
         assert inspect(connection).get_table_names() == [] and not list(new_site.data_dir.glob("*.key"))
-    assert restore(new_site, data).speakers == 3
+    assert restore(new_site, data).manifest.speakers == 3
     before = all_rows(new_site)
     with pytest.raises(SetupError, match="not empty"):
         restore(new_site, data)
@@ -139,6 +146,7 @@ def test_commands_back_up_a_live_server_and_restore_it_elsewhere(sqlite_site, tm
     as_notepad_saves_it.write_bytes(f"\ufeff{PASSPHRASE}\r\n".encode())
     with sqlite_site.app() as api:
         enroll_three(api)
+        door = api.create_key("door", "lobby")
         assert "12 characters" in sqlite_site.command("backup", file, backup_passphrase="short").stderr
         assert sqlite_site.command("backup", file, backup_passphrase=PASSPHRASE).returncode == 0
         for target, *flags in ((file,), (sqlite_site.data_dir / "encryption.key", "--force")):
@@ -147,5 +155,25 @@ def test_commands_back_up_a_live_server_and_restore_it_elsewhere(sqlite_site, tm
     with fresh_site("sqlite", tmp_path / "new") as new_site:
         restored = new_site.command("restore", file, "--passphrase-file", as_notepad_saves_it, admin_key=None)
         assert restored.returncode == 0 and "3 speakers" in restored.stderr
+        assert f"{door['id']}  door for lobby  a door" in restored.stderr and door["key"] not in restored.stderr
         with new_site.app(admin_key=None) as api:
             assert api.identify(speech(ADA))["speaker_id"] == "ada"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_files_that_root_makes_belong_to_the_service(sqlite_site, tmp_path, monkeypatch):
+    with sqlite_site.app() as api:
+        api.enroll("ada", enrolment(ADA))
+    data, service_user = back_up(sqlite_site), 10001
+    monkeypatch.setenv("SUDO_USER", "someone")
+    with fresh_site("sqlite", tmp_path / "new") as new_site:
+        with pytest.raises(SetupError, match="Make that folder first"):
+            restore(new_site, data)
+        new_site.data_dir.mkdir(parents=True)
+        os.chown(new_site.data_dir, service_user, service_user)
+        restore(new_site, data)
+        with new_site.database() as database:
+            rotate_key(database, new_site.settings(), lambda _rows: None)
+            owners = {file.name: file.stat().st_uid for file in new_site.data_dir.iterdir()}
+    assert {"admin.key", "encryption.key", "voxgate.db", "voxgate.db-wal"} <= owners.keys()
+    assert set(owners.values()) == {service_user}

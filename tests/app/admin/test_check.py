@@ -3,7 +3,7 @@ from sqlalchemy import update
 
 from tests.support.people import ADA, DEV
 from tests.support.service import speech
-from tests.support.stored import all_rows, enroll_three, faults
+from tests.support.stored import all_rows, enroll_three, faults, put_back
 from voxgate.admin.integrity import structure
 from voxgate.storage import tables
 
@@ -36,15 +36,6 @@ def sound(site):
         api.request("DELETE", f"/v1/speakers/dev/enrollments/{clip['id']}")
         api.request("PUT", "/v1/speakers/silent", json={})
     return site
-
-
-def put_back(site, rows):
-    with site.database() as database, database.write() as connection:
-        for table in reversed(tables.metadata.sorted_tables):
-            connection.execute(table.delete())
-        for table in tables.metadata.sorted_tables:
-            if rows[table.name]:
-                connection.execute(table.insert(), rows[table.name])
 
 
 def test_each_planted_fault_is_named(sound, monkeypatch):

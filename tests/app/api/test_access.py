@@ -14,7 +14,7 @@ from tests.support.service import problem
 from voxgate.api.roles import allow
 from voxgate.keys.schemas import Role
 
-PUBLIC = {"/", "/console", "/docs", "/docs/assets", "/docs/oauth2-redirect", "/openapi.json", "/healthz", "/readyz"}
+PUBLIC = {"/", "/console", "/docs", "/docs/assets", "/openapi.json", "/healthz", "/readyz"}
 ROLES = ("admin", "enroller", "door", "monitor")
 OPEN = {("GET", "/healthz"), ("GET", "/readyz")}
 # Who may call each route besides admin.
@@ -42,6 +42,7 @@ ROUTES = {
     ("GET", "/v1/speakers/{speaker_id}/export"): set(),
     ("POST", "/v1/webhooks"): set(),
     ("GET", "/v1/webhooks"): set(),
+    ("PATCH", "/v1/webhooks/{webhook_id}"): set(),
     ("DELETE", "/v1/webhooks/{webhook_id}"): set(),
 }
 
@@ -168,7 +169,7 @@ def test_wrong_paths_and_methods_are_problems_too(sqlite_site):
 def test_api_page_needs_no_internet(sqlite_site):
     with sqlite_site.app() as api:
         page = api.http.get("/docs").text
-        assert "://" not in page and "/docs/assets/swagger-ui-bundle.js" in page
+        assert "://" not in page and "docs/assets/swagger-ui-bundle.js" in page
         assert api.http.get("/docs/assets/swagger-ui-bundle.js").status_code == 200
         identify = api.http.get("/openapi.json").json()["paths"]["/v1/identify"]["post"]
         assert identify["security"] and identify["requestBody"] and {"200", "4XX"} <= identify["responses"].keys()

@@ -88,7 +88,7 @@ def test_a_bad_request_is_refused_with_its_cause(door):
     clip = wav(door.speech)
     body, content_type = multipart(clip)
     assert problem(door.post(IDENTIFY, *multipart(clip, clip))) == (422, "too_many_clips")
-    assert problem(door.post(VERIFY, *multipart(clip, field="file"))) == (422, "missing_audio")
+    assert problem(door.post(VERIFY, *multipart(clip, field="file"))) == (422, "invalid_request")
     assert problem(door.post(ENROL, body[:-100], content_type)) == (422, "broken_upload")
     assert problem(door.post(ENROL, bomb("flac", "flac", hours=0.2, rate=8000), "audio/flac")) == (
         413,

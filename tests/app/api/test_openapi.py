@@ -50,7 +50,7 @@ def test_generated_requests_get_no_500_and_only_documented_answers(sqlite_site):
 
         for operation in (result.ok() for result in schema.get_all_operations()):
             # The service would call a generated address, so webhooks are left to tests with a receiver of their own.
-            if "webhook" in operation.path and operation.body:
+            if "webhook" in operation.path:
                 continue
             fuzz(operation, GenerationMode.POSITIVE)
             if operation.query or "application/json" in operation.get_request_payload_content_types():

@@ -11,7 +11,7 @@ from voxgate.api.uploads import read_uploads
 from voxgate.audio.errors import BrokenUpload, MissingAudio, RequestTooLarge, TooManyClips, UploadStalled
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
-from voxgate.errors import Problem
+from voxgate.errors import InvalidRequest, Problem
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -42,9 +42,10 @@ def test_each_audio_field_is_a_clip_named_by_place_and_file():
     ]
 
 
-def test_other_fields_are_passed_over():
-    body, content_type = multipart(b"a note", b"sound")
-    assert [upload.data for upload in read(body.replace(b'"audio"', b'"note"', 1), content_type)] == [b"sound"]
+def test_other_field_is_refused_by_name():
+    body, content_type = multipart(b"sound", b"lab")
+    with pytest.raises(InvalidRequest, match="'zone'"):
+        read(body.replace(b'"audio"; filename="2.wav"', b'"zone"'), content_type)
 
 
 def test_a_file_name_keeps_its_letters_and_loses_its_control_characters():
@@ -75,8 +76,10 @@ def test_a_damaged_form_gives_clips_or_a_refusal(place, damage):
 
 
 def test_a_form_without_the_audio_field_is_told_its_name():
-    with pytest.raises(MissingAudio, match="'audio'"):
+    with pytest.raises(InvalidRequest, match="'audio'"):
         read(*multipart(b"sound", field="file"))
+    with pytest.raises(MissingAudio, match="'audio'"):
+        read(*multipart())
 
 
 @pytest.mark.parametrize(
@@ -87,9 +90,8 @@ def test_a_form_without_the_audio_field_is_told_its_name():
         (multipart(b"sound")[0], "multipart/form-data; boundary=another"),
         (b"RIFF, not a form", multipart()[1]),
         (b"", multipart()[1]),
-        multipart(*[b""] * 101, field="note"),
     ],
-    ids=["cut off", "no boundary", "wrong boundary", "a bare file", "empty", "endless fields"],
+    ids=["cut off", "no boundary", "wrong boundary", "a bare file", "empty"],
 )
 def test_a_broken_form_is_refused_whole(body, content_type):
     with pytest.raises(BrokenUpload, match="malformed"):
@@ -129,6 +131,11 @@ def test_a_drip_times_out_even_after_a_fast_start():
 def test_a_live_stream_may_last_longer_than_the_stall_limit():
     (upload,) = read([b"x" * 640] * 30, pause_seconds=0.02, upload_stall_seconds=0.5)
     assert len(upload.data) == 640 * 30
+
+
+def test_a_steady_upload_has_an_end_too():
+    with pytest.raises(UploadStalled, match="finish within"):
+        read(itertools.repeat(b"x" * 640), pause_seconds=0.01, upload_seconds=0.1)
 
 
 def test_half_an_upload_is_never_taken_for_a_clip():

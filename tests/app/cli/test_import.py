@@ -81,6 +81,13 @@ def test_spreadsheet_sets_details_and_respects_a_refused_consent(voxgate, server
     assert clip_counts(server) == {"007": 2}
 
 
+def test_withdrawal_in_a_table_bars_someone_enrolled_and_pending_only_skips(voxgate, server):
+    write(clips("a", ADA) | {"staff.csv": "id,file,consent\nada,a/0.wav,Withdrawn\nben,a/0.wav,pending"})
+    server.api.enroll("ada", speech(ADA, CLIP_SECONDS, 1))
+    assert len(voxgate("import", "staff.csv", "--json").json["skipped"]) == 2
+    assert server.api.read("/v1/speakers/ada")["consent"] is False and clip_counts(server) == {"ada": 1}
+
+
 def test_faults_in_a_table_are_all_named_before_anything_is_sent(voxgate, server):
     rows = ["id,file,expiry,zones", "ada,a/0.wav,,x", "ben,a/0.wav,03/04/2131,", "ada,a/0.wav,,y", "cleo,a/0.wav,,*"]
     write(clips("a", ADA) | {"staff.csv": "\n".join(rows)})

@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from tests.support.door import ADMITTED, LONG_AGO, at_once, fail, open_lobby, told, wait_seconds
 from tests.support.people import ADA, BEN, CLEO, SILENCE, STRANGER
 from tests.support.service import enrolment, problem, speaker_path, speech, wait_until
+from tests.support.stored import shift_times
 from voxgate_models.verdict import Verdict
 
 
@@ -66,6 +68,23 @@ def test_replays_barred_voices_and_doubt_count_but_silence_and_bad_audio_do_not(
     monkeypatch.setattr(type(api.engine), "recognise", lambda *_, **__: Verdict("retry", "uncertain", 5))
     assert told(door.identify(speech(ADA))) == ("retry", "uncertain")
     assert wait_seconds(door.try_identify(SILENCE))
+
+
+@pytest.mark.parametrize("reason", ["too_short", "too_noisy"])
+def test_try_that_was_scored_counts_though_its_audio_was_poor(sqlite_site, monkeypatch, reason):
+    with sqlite_site.app() as api:
+        door = open_lobby(api)
+        monkeypatch.setattr(type(api.engine), "recognise", lambda *_, **__: Verdict("retry", reason, 5))
+        assert [told(door.identify(speech(STRANGER))) for _ in range(5)] == [("retry", reason)] * 5
+        assert wait_seconds(door.try_identify(speech(STRANGER)))
+
+
+def test_lockout_from_a_clock_that_was_a_day_ahead_lasts_its_own_wait(site, api, door):
+    fail(door, 5)
+    shift_times(site, timedelta(days=1), "lockouts")
+    assert wait_seconds(door.try_identify(speech(ADA))) == about(30)
+    shift_times(site, timedelta(seconds=-31), "lockouts")
+    assert told(door.identify(speech(ADA))) == ADMITTED
 
 
 def test_failed_claims_lock_only_that_id_and_alike_whether_it_exists_or_not(api, door):

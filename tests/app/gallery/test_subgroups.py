@@ -3,7 +3,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import pytest
+
+from tests.support.people import ADA, BEN, CLEO
 from tests.support.service import enrolment, speaker_path, speech
+from tests.support.stored import all_rows, put_back
 from voxgate.gallery.voices import VoiceStore
 from voxgate_models import pitch_tree
 from voxgate_models.pitch_tree import branch_of
@@ -64,3 +68,17 @@ def test_replica_catches_up_by_loading_only_the_subgroup_that_moved(api, site, m
         for _ in range(2):
             assert replica.identify(speech(1))["name"] == "Alice"
     assert loaded == retrained
+
+
+@pytest.mark.parametrize("further_changes", [0, 3])
+def test_worker_notices_a_rollback_though_the_revision_has_caught_up(site, api, further_changes):
+    api.enroll("cleo", enrolment(CLEO))
+    earlier = all_rows(site)
+    with site.app() as replica:
+        api.enroll("guest", enrolment(ADA))
+        assert api.identify(speech(ADA))["speaker_id"] == "guest"
+        put_back(site, earlier)
+        replica.enroll("guest", enrolment(BEN))
+        for _ in range(further_changes):
+            replica.patch("cleo", name="Cleo")
+    assert [api.identify(speech(voice))["speaker_id"] for voice in (ADA, BEN)] == [None, "guest"]

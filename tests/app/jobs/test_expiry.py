@@ -1,13 +1,17 @@
 import threading
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import update
+import pytest
+from sqlalchemy import insert
 
 from tests.support.people import ADA, BEN, CLEO, SILENCE
 from tests.support.receiver import receiving
 from tests.support.service import enrolment, speech, wait_until
-from tests.support.stored import all_rows, enroll_three, faults, speaker_ids
+from tests.support.stored import all_rows, enroll_three, faults, shift_times, speaker_ids
 from voxgate.jobs.expiry import expire
+from voxgate.jobs.sweep import sweep
+from voxgate.jobs.uptime import days_of_service_ago
+from voxgate.server.setup import prepare
 from voxgate.storage import tables
 
 
@@ -16,13 +20,8 @@ def expire_now(api):
 
 
 def let_pass(site, days):
-    """Make every stored time that expiry looks at older."""
-    with site.database() as database, database.write() as connection:
-        for table, column in (("events", "created_at"), ("speakers", "created_at"), ("speakers", "active_at")):
-            stored = tables.metadata.tables[table]
-            for row in connection.execute(stored.select().where(stored.c[column].is_not(None))).mappings().all():
-                earlier = {column: row[column] - timedelta(days)}
-                connection.execute(update(stored).where(stored.c.id == row["id"]).values(earlier))
+    """As if the service had run for this long since."""
+    shift_times(site, timedelta(-days), "events", "speakers")
 
 
 def test_nothing_expires_until_it_is_set_and_then_from_the_start(site):
@@ -52,6 +51,47 @@ def test_match_or_enrolment_keeps_a_speaker_even_after_its_event_expires(site):
             assert speaker_ids(api) == kept and faults(site) == []
         assert min(int(entry["id"]) for entry in api.events()) > last_id
         assert api.identify(speech(CLEO))["reason"] == "no_speakers"
+
+
+def test_time_that_the_service_did_not_see_expires_nothing(site):
+    with site.app() as api:
+        enroll_three(api)
+        assert api.as_role("door", "lobby").identify(speech(ADA))["decision"] == "match"
+    shift_times(site, timedelta(days=-1000))  # an old backup, or a clock far ahead
+    before = all_rows(site)
+    with site.app(idle_speaker_days=30, event_days=30) as api:
+        wait_until(lambda: len(all_rows(site)["uptime"]) > len(before["uptime"]))
+        expire_now(api)
+        sweep(api.service.repository.database, api.service.settings, threading.Event())
+        after = all_rows(site)
+    assert all(after[table] == before[table] for table in ("speakers", "events", "fingerprints"))
+
+
+@pytest.mark.parametrize(
+    ("spans", "days_ago"),
+    [
+        ([(100, 0)], 30),
+        ([(100, 50), (10, 0)], 70),
+        ([(100, 5), (-400, -401), (4, 0)], 30),  # the clock was ahead for a day
+        ([(100, 5), (9001, 9000), (4, 0)], 9001),  # and behind, so nothing expires until that day is 30 days old
+    ],
+)
+def test_thirty_days_are_counted_in_the_spans_that_were_seen(sqlite_site, spans, days_ago):
+    now = datetime.now(UTC)
+    prepare(sqlite_site.settings())
+    with sqlite_site.database() as database:
+        with database.write() as connection:
+            rows = [{"started_at": now - timedelta(start), "ended_at": now - timedelta(end)} for start, end in spans]
+            connection.execute(insert(tables.uptime), rows)
+        assert round((now - days_of_service_ago(database, 30)) / timedelta(1)) == days_ago
+
+
+def test_running_service_adds_the_time_that_it_sees(sqlite_site):
+    with sqlite_site.app() as api:
+        api.enroll("ada", enrolment(ADA))
+        (speaker,) = all_rows(sqlite_site)["speakers"]
+    (span,) = all_rows(sqlite_site)["uptime"]
+    assert span["started_at"] < speaker["created_at"] < span["ended_at"]
 
 
 def test_event_waits_for_its_delivery_before_it_expires(site):

@@ -27,6 +27,13 @@ def test_metrics_count_true_reasons_and_stages_and_name_nobody(sqlite_site):
     assert total(text, "voxgate_gallery_speakers") == 3 and "secret" not in text.lower()
 
 
+def test_series_that_alerts_watch_start_at_zero(sqlite_site):
+    with sqlite_site.app() as api:
+        text = api.request("GET", "/metrics").text
+    assert 'voxgate_decisions_total{decision="no_match",kind="identify",reason="replay"} 0.0' in text
+    assert 'voxgate_request_seconds_count{method="POST",route="/v1/identify",status="429"} 0.0' in text
+
+
 def test_any_worker_reports_the_sum_of_all(sqlite_site):
     one_connection_a_request = httpx.Limits(max_keepalive_connections=0)
     with (

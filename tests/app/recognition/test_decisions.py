@@ -68,7 +68,7 @@ def test_door_cannot_widen_its_zone(api):
     for zone in ("lab", "*"):
         assert problem(door.try_identify(speech(1), zone=zone)) == (403, "forbidden")
         assert problem(door.try_verify("alice", speech(1), zone=zone)) == (403, "forbidden")
-    assert door.identify(speech(1), zone="")["decision"] == "no_match"
+    assert door.identify(speech(1), zone="lobby")["decision"] == "no_match"
 
 
 def test_door_cannot_tell_which_ids_exist(api):

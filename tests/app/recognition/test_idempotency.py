@@ -1,3 +1,4 @@
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from tests.support.door import ADMITTED, LONG_AGO, REPLAY, at_once, fail, told, wait_seconds
 from tests.support.people import ADA, BEN, STRANGER
 from tests.support.service import problem, speaker_path, speech, wait_until
+from tests.support.stored import shift_times
 
 
 def send(caller, clip, idempotency_key="once", path="/v1/identify"):
@@ -56,3 +58,12 @@ def test_match_is_not_given_again_after_a_change_that_would_stop_it(api, door, c
         return
     api.patch("ada", enabled=False) if change == "disable" else api.request("DELETE", speaker_path("ada"))
     assert send(door, speech(ADA)).json()["speaker_id"] is None
+
+
+def test_match_given_while_the_clock_was_ahead_is_not_repeated(site, api, door):
+    def send():
+        return door.request("POST", "/v1/identify", {"Idempotency-Key": "1"}, content=speech(ADA)).json()
+
+    assert send()["decision"] == "match"
+    shift_times(site, timedelta(days=1), "answered")
+    assert send()["reason"] == "replay"

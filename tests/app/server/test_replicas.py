@@ -52,7 +52,7 @@ def test_once_a_deletion_is_answered_no_replica_admits_that_person(site):
         assert second.api.events(speaker_id="ada") == []
 
 
-def test_rolling_upgrade_to_another_engine_gives_right_answers_or_none(site, tmp_path):
+def test_rolling_upgrade_to_another_engine_gives_right_answers_throughout(site, tmp_path):
     dataclasses.replace(Background.shipped(), seed=1).save(second_model := tmp_path / "second.safetensors")
 
     def named(api):
@@ -68,10 +68,10 @@ def test_rolling_upgrade_to_another_engine_gives_right_answers_or_none(site, tmp
                 wait_until(lambda: answers)
                 old.api.enroll("cleo", enrolment(CLEO))
                 old.api.request("DELETE", speaker_path("ben"))
-                assert named(old.api) == "ada" and not new.api.is_ready()
+                assert named(old.api) == "ada" and new.api.read("/v1/status")["rebuilding"]
                 old.process.terminate()
-                wait_until(lambda: "ada" in answers)
-            assert set(answers) == {(503, "not_ready_to_serve"), "ada"}
+                wait_until(lambda: new.api.read("/v1/status")["rebuilding"] is None)
+            assert set(answers) == {"ada"}
             assert [new.api.identify(speech(voice))["speaker_id"] for voice in (BEN, CLEO)] == [None, "cleo"]
 
 

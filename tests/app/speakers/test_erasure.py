@@ -1,4 +1,8 @@
+import os
 import random
+import subprocess
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -68,8 +72,7 @@ def test_files_of_a_busy_server_hold_nothing_of_an_erased_person(sqlite_site):
         assert PERSON not in server.log.read_text()
 
 
-def test_file_too_large_to_rewrite_loses_the_bytes_once_a_long_reader_ends(sqlite_site, monkeypatch):
-    monkeypatch.setattr(sqlite, "VACUUM_UP_TO_BYTES", 0)
+def test_file_loses_the_bytes_once_a_long_reader_ends(sqlite_site, monkeypatch):
     monkeypatch.setattr(sqlite, "LOG_TRIES", 2)
     with sqlite_site.app() as api:
         pieces = live_a_life(api, sqlite_site)
@@ -98,20 +101,55 @@ def test_compacted_database_still_serves(api, site):
     assert api.identify(speech(ADA))["speaker_id"] == "ada"
 
 
-@pytest.mark.parametrize("vacuum_up_to_bytes", [sqlite.VACUUM_UP_TO_BYTES, 0])
-def test_copies_left_in_rearranged_pages_go_too(sqlite_site, monkeypatch, vacuum_up_to_bytes):
-    monkeypatch.setattr(sqlite, "VACUUM_UP_TO_BYTES", vacuum_up_to_bytes)
+def test_compact_keeps_its_copy_in_the_data_folder(sqlite_site):
     prepare(sqlite_site.settings())
-    chance, now = random.Random(1), datetime.now(UTC)
+    sqlite_site.sql("UPDATE write_probe SET filler = randomblob(8000000)")  # too much for SQLite to keep in memory
+    os.utime(elsewhere := sqlite_site.folder, (0, 0))
+    environment = sqlite_site.environment() | {"SQLITE_TMPDIR": str(elsewhere)}
+    subprocess.run([sys.executable, "-m", "voxgate", "compact"], env=environment, check=True)
+    assert elsewhere.stat().st_mtime == 0
+
+
+@pytest.mark.parametrize("at_once_up_to_bytes", [sqlite.SCRUB_AT_ONCE_UP_TO_BYTES, 0])
+def test_copies_left_in_rearranged_pages_go_too_while_others_write(sqlite_site, monkeypatch, at_once_up_to_bytes):
+    monkeypatch.setattr(sqlite, "SCRUB_AT_ONCE_UP_TO_BYTES", at_once_up_to_bytes)
+    monkeypatch.setattr(sqlite, "PAGES_AT_ONCE", 16)
+    prepare(sqlite_site.settings())
+    chance, now, stop = random.Random(1), datetime.now(UTC), threading.Event()
     ids = [f"who{chance.randbytes(chance.randint(3, 12)).hex()}!" for _ in range(600)]
-    history = [{"created_at": now, "kind": "verify", "speaker_id": chance.choice(ids)} for _ in range(20_000)]
-    with sqlite_site.database() as database:
+    erased = [speaker_id.encode() for speaker_id in ids[:100]]
+
+    def add_events(database, count, among):
         with database.write() as connection:
-            connection.execute(insert(tables.events), history)
+            events = [{"created_at": now, "kind": "verify", "speaker_id": chance.choice(among)} for _ in range(count)]
+            connection.execute(insert(tables.events), events)
+        return count
+
+    def keep_writing(database):
+        added = 0
+        while not stop.wait(0.002):
+            added += add_events(database, 20, ids[100:])
+        return added
+
+    with sqlite_site.database() as database, sqlite_site.database() as other_worker, ThreadPoolExecutor(1) as pool:
+        add_events(database, 20_000, ids)
+        with database.write() as connection:
             for speaker_id in ids[:100]:
                 pseudonymise(connection, speaker_id)
-        database.finish_scrub()
-        erased = [speaker_id.encode() for speaker_id in ids[:100]]
+        with database.read() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
         assert left_of(sqlite_site, erased), "secure_delete alone was expected to miss some"
-        database.scrub()
+        writing = pool.submit(keep_writing, other_worker)
+        try:
+            database.scrub()
+            if not at_once_up_to_bytes:
+                database.finish_scrub()
+        finally:
+            stop.set()
+        # These rewrite most pages, and would bring the copies back from a connection's cache.
+        total = (
+            20_000 + writing.result() + add_events(database, 2000, ids[100:]) + add_events(other_worker, 500, ids[100:])
+        )
         assert left_of(sqlite_site, erased) == []
+        assert sqlite_site.sql("PRAGMA integrity_check") == [("ok",)]
+        assert sqlite_site.sql("SELECT count(*) FROM events WHERE kind = 'verify'") == [(total,)]

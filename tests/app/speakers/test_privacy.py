@@ -80,11 +80,11 @@ def test_no_voice_is_kept_without_consent_where_it_is_required(site):
         enroller = api.as_role("enroller")
         assert problem(api.try_enroll("ada", enrolment(ADA), force=True)) == (409, "consent_required")
         assert speaker_ids(api) == []
-        for empty in (False, " ", {}):
+        for empty in (None, " ", {}):
             enroller.request("PUT", "/v1/speakers/ada", json={"consent": empty})
             assert problem(enroller.try_enroll("ada", enrolment(ADA))) == (409, "consent_required")
         enroller.patch("ada", consent="form 12")
         (clip,) = enroller.enroll("ada", enrolment(ADA))["enrollments"]
-        assert problem(api.request("PUT", "/v1/speakers/ada", json={"name": "Ada"})) == (409, "consent_required")
+        assert problem(api.request("PUT", "/v1/speakers/ada", json={"consent": None})) == (409, "consent_required")
         api.request("DELETE", f"/v1/speakers/ada/enrollments/{clip['id']}")
         assert api.patch("ada", consent=None)["consent"] is None

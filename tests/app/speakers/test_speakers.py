@@ -21,7 +21,7 @@ def test_put_replaces_details_and_patch_keeps_the_rest(api):
     api.enroll("alice", enrolment(1))
     replaced = put(api, "alice", name="Al")
     assert replaced.status_code == 200
-    assert replaced.json().items() >= {"name": "Al", "zones": [], "consent": None, "status": "ready"}.items()
+    assert replaced.json().items() >= {"name": "Al", "zones": [], "metadata": {}, "status": "ready"}.items()
     assert problem(api.request("PATCH", speaker_path("bo"), json={})) == (404, "not_found")
 
 

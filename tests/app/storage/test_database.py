@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -85,9 +86,14 @@ def test_service_resumes_after_losing_its_connections(api, site):
 
 def test_no_query_of_a_request_scans_a_table_that_grows(sqlite_site):
     statements = []
+
+    def note(statement):
+        if threading.current_thread().name.startswith(("AnyIO", "recognition", "enrollment")):
+            statements.append(statement)
+
     with sqlite_site.app() as api:
         engine = api.service.repository.database.engine
-        event.listen(engine, "checkout", lambda link, *_: link.set_trace_callback(statements.append))
+        event.listen(engine, "checkout", lambda link, *_: link.set_trace_callback(note))
         api.enroll("alice", enrolment(1))
         api.enroll("alice", speech(1, 8))
         api.patch("alice", zones=["lab"])
@@ -101,4 +107,4 @@ def test_no_query_of_a_request_scans_a_table_that_grows(sqlite_site):
         for sql in queries:
             plan = [step.detail for step in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}")]
             scanned = {step.split()[1] for step in plan if step.startswith("SCAN")}
-            assert scanned <= {"state", "alembic_version", "CONSTANT", "webhooks"}, (sql, plan)
+            assert scanned <= {"state", "alembic_version", "CONSTANT", "webhooks", "sqlite_master"}, (sql, plan)

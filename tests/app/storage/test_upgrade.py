@@ -19,7 +19,7 @@ RELEASE = "0391d15"
 ROOT = Path(__file__).parents[3]
 PASSPHRASE = {"backup_passphrase": "a passphrase for the tests"}
 # What a rebuild works out afresh.
-DERIVED = {"pitch_hz", "subgroup", "speech_seconds", "speech_seconds_wanted", "enrollments"}
+DERIVED = {"pitch_hz", "subgroup", "speech_seconds", "speech_seconds_wanted", "enrollments", "has_consent"}
 
 
 @pytest.fixture(scope="module")
@@ -54,10 +54,12 @@ def test_database_and_backup_of_the_release_open_whole(site, release, tmp_path, 
             api = server.api
             enroll_three(api)
             api.patch("ben", zones=["lobby"])
+            api.request("PUT", "/v1/speakers/dev", json={"consent": "Withdrawn"})
             door_key = api.create_key("door", "lobby")["key"]
             assert told(api.with_key(door_key).identify(speech(ADA))) == ADMITTED
             webhook = receiver.subscribe(api, zone="elsewhere")
             before, events = people(api), api.events()
+            before[-1]["consent"] = False  # as the upgrade stores it
             assert site.command("backup", backup, **PASSPHRASE, **released).returncode == 0
     assert site.sql("SELECT version_num FROM alembic_version") == [("0001",)]
 
@@ -68,7 +70,7 @@ def test_database_and_backup_of_the_release_open_whole(site, release, tmp_path, 
             with upgraded.app() as api:
                 assert people(api) == before and api.events()[-len(events) :] == events
                 assert [each["id"] for each in api.read("/v1/webhooks")["items"]] == [webhook["id"]]
-                assert api.read("/v1/status")["speakers"] == 3
+                assert api.read("/v1/status")["speakers"] == 4
                 door = api.with_key(door_key)
                 assert told(door.identify(speech(ADA))) == told(door.identify(enrolment(BEN))) == REPLAY
                 assert door.identify(speech(ADA, seed=101))["name"] == "Ada Ñg"

@@ -3,8 +3,9 @@
 The rows go into tables of the backup's own schema, and the ordinary migrations then bring them up to date.
 """
 
+import os
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, event, func, insert, inspect, select, update
 
@@ -12,18 +13,28 @@ from voxgate.admin.backup.cipher import read_messages
 from voxgate.admin.backup.contents import TABLES, Manifest, unpack_rows
 from voxgate.errors import SetupError
 from voxgate.events.record import Entry, record
+from voxgate.keys.schemas import Key
+from voxgate.keys.store import list_keys
 from voxgate.settings import Settings
 from voxgate.storage.connect import database_for_setup
 from voxgate.storage.migrate import migrate, schemas_up_to
 from voxgate.storage.rows import has_rows, primary_key_of
 from voxgate.storage.secret_files import find_secret, save_secret
 from voxgate.storage.state import stored_schema
-from voxgate.storage.tables import SCHEMA_VERSION, Moment, state
+from voxgate.storage.tables import SCHEMA_VERSION, Moment, state, webhooks
 from voxgate.storage.vault import Vault
 
 
-def restore_backup(settings: Settings, file: IO[bytes], passphrase: str) -> Manifest:
+class Restored(NamedTuple):
+    manifest: Manifest
+    live_keys: list[Key]
+    """Any that was revoked after the backup is among them."""
+    paused_webhooks: int
+
+
+def restore_backup(settings: Settings, file: IO[bytes], passphrase: str) -> Restored:
     """If this machine has an encryption key or an admin key, it is kept. Otherwise the backup's is saved."""
+    _require_known_owner(settings)
     messages = read_messages(file, passphrase)
     manifest = Manifest.model_validate_json(next(messages))
     if manifest.schema_version not in schemas_up_to(SCHEMA_VERSION):
@@ -37,13 +48,25 @@ def restore_backup(settings: Settings, file: IO[bytes], passphrase: str) -> Mani
         migrate(connection, manifest.schema_version)
         _fill(connection, vault, manifest, messages)
         migrate(connection)
+        # This may be a trial beside the real service, whose receivers must not hear from it.
+        paused = connection.execute(update(webhooks).values(paused=True)).rowcount
+        restored = Restored(manifest, list_keys(connection), paused)
         record(connection, None, Entry("backup.restored", detail={"created_at": manifest.created_at.isoformat()}))
         # The keys are saved before the commit, so that a crash cannot leave the data without them.
         if own_secret is None:
             save_secret(settings.encryption_key_file, manifest.encryption_keys[-1])
         if manifest.admin_key and find_secret(settings.admin_key, settings.admin_key_file) is None:
             save_secret(settings.admin_key_file, manifest.admin_key)
-    return manifest
+    return restored
+
+
+def _require_known_owner(settings: Settings) -> None:
+    """Files made by root go to the owner of the data folder, so under sudo there must be one."""
+    if os.geteuid() == 0 and "SUDO_USER" in os.environ and not settings.data_dir.exists():
+        raise SetupError(
+            f"Under sudo, {settings.data_dir} would belong to root, and the service could not read it. "
+            "Make that folder first, owned by the service's user, or run this as that user with sudo -u."
+        )
 
 
 def _require_empty(connection: Connection, backup_schema: str) -> None:

@@ -15,6 +15,9 @@ from voxgate.text import SpeakerId
 
 router = new_router("speakers")
 
+# From the end of the upload to the commit: enough for the longest request, behind others, on a slow machine.
+DEADLINE_SECONDS = 900.0
+
 
 @router.post("/v1/speakers/{speaker_id}/enrollments", status_code=201, openapi_extra=AUDIO_BODY)
 @allow(Role.ENROLLER)
@@ -27,22 +30,25 @@ async def add_enrollments(
 ) -> Enrolled:
     """Add clips to a speaker, all or none, creating the speaker if they are new."""
     settings, limits = service.settings, service.settings.audio_limits
-    with service.enrollment_threads.admit(request, limits.request_bytes) as admitted:
-        uploads = await read_uploads(admitted, limits, most=limits.request_clips)
+    with service.enrollment_threads.admit(request, caller) as place:
+        uploads = await read_uploads(place.request, limits, most=limits.request_clips)
 
         def work(models: Models) -> Enrolled:
             repository, gallery, engine = models.repository, models.gallery, models.engine
             return enroll(repository, gallery, engine, settings, caller, speaker_id, uploads, force=force)
 
-        return await service.enrollment_threads.run(lambda: service.engines.run(work))
+        return await place.run(lambda: service.engines.run(work), DEADLINE_SECONDS)
 
 
 @router.delete("/v1/speakers/{speaker_id}/enrollments/{enrollment_id}", status_code=204)
 @allow(Role.ENROLLER)
-async def delete_enrollment(service: CurrentService, caller: Caller, speaker_id: SpeakerId, enrollment_id: str) -> None:
+async def delete_enrollment(
+    request: Request, service: CurrentService, caller: Caller, speaker_id: SpeakerId, enrollment_id: str
+) -> None:
     """Erase one clip, and retrain the speaker on the rest."""
 
     def work(models: Models) -> None:
         remove_clip(models.repository, models.engine, caller, speaker_id, enrollment_id)
 
-    await service.enrollment_threads.run(lambda: service.engines.run(work))
+    with service.enrollment_threads.admit(request, caller) as place:
+        await place.run(lambda: service.engines.run(work), DEADLINE_SECONDS)

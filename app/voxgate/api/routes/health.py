@@ -9,12 +9,14 @@ from sqlalchemy import update
 
 from voxgate.api.routes import new_router
 from voxgate.api.service import CurrentService
-from voxgate.storage.tables import write_probe
+from voxgate.storage.tables import answered, events, fingerprints, lockouts, outbox, speakers, webhooks, write_probe
 
 # No test write is made if any write succeeded this recently, so a flood of checks cannot delay the doors' writes.
 WRITE_PROOF_SECONDS = 1.0
 # The size of the test write, about that of one decision.
 PROBE_BYTES = 16 * 1024
+# A lock on any of these stops decisions.
+DECISION_TABLES = (speakers, answered, lockouts, fingerprints, events, webhooks, outbox)
 
 router = new_router("health")
 
@@ -37,5 +39,6 @@ def ready(service: CurrentService) -> Health:
     written_at = database.last_good_write
     if written_at is None or time.monotonic() - written_at > WRITE_PROOF_SECONDS:
         with database.write() as connection:
+            database.wait_for_tables(connection, DECISION_TABLES)
             connection.execute(update(write_probe), {"filler": os.urandom(PROBE_BYTES)})
     return Health()

@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, ValidationError
@@ -13,13 +13,15 @@ from voxgate.errors import InvalidRequest, describe_faults
 from voxgate.jobs.engines import Models
 from voxgate.keys.schemas import Role
 from voxgate.monitoring.metrics import Stopwatch
-from voxgate.paging import OrBlank
 from voxgate.recognition.decide import decide
 from voxgate.recognition.question import Question
 from voxgate.recognition.schemas import Answer
 from voxgate.text import SpeakerId, Zone
 
 router = new_router("recognition")
+
+# From the end of the upload to the decision. Nobody waits longer at a door; another key may send ten minutes of audio.
+DOOR_SECONDS, OTHER_SECONDS = 10.0, 300.0
 
 IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
@@ -33,7 +35,7 @@ class Options(BaseModel):
     """The query string. Validated here, because FastAPI's own parsing would be a third of the event loop's work."""
 
     top: int = Field(5, ge=1, le=100, description="How many candidates to list.")
-    zone: Annotated[Zone | None, OrBlank] = Field(None, description="Admit only speakers who have this zone.")
+    zone: Zone | None = Field(None, description="Admit only speakers who have this zone.")
 
 
 def _documented(*options: str) -> dict[str, Any]:
@@ -63,14 +65,14 @@ async def _answer(request: Request, claimed_id: str | None) -> Response:
     except ValidationError as error:
         raise InvalidRequest(describe_faults(error.errors())) from None
     question = Question(caller, options.zone, options.top, claimed_id, request.headers.get("idempotency-key"))
-    watch, limits = Stopwatch(service.metrics), service.settings.audio_limits
-    with service.recognition_threads.admit(request, limits.request_bytes) as admitted:
-        (upload,) = await read_uploads(admitted, limits, most=1)
+    watch, limits = Stopwatch(service.metrics), question.audio_limits(service.settings)
+    with service.recognition_threads.admit(request, caller) as place:
+        (upload,) = await read_uploads(place.request, limits, most=1)
         watch.lap("upload")
 
         def work(models: Models) -> Answer:
             return decide(models.repository, models.gallery, models.engine, service.settings, question, upload, watch)
 
-        answer = await service.recognition_threads.run(lambda: service.engines.run(work))
+        answer = await place.run(lambda: service.engines.run(work), DOOR_SECONDS if caller.is_door else OTHER_SECONDS)
     request.scope["voxgate.event_id"] = answer["event_id"]
     return Response(to_json(answer), media_type="application/json")

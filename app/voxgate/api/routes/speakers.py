@@ -39,7 +39,9 @@ def get_speaker(repository: CurrentRepository, speaker_id: SpeakerId) -> Speaker
 def put_speaker(
     repository: CurrentRepository, caller: Caller, speaker_id: SpeakerId, response: Response, details: Details
 ) -> Speaker:
-    """Create a speaker or replace their details. Their clips stay."""
+    """Create a speaker or replace their details. Their clips stay, and so do `enabled`, `valid_until` and
+    `consent` if they are left out.
+    """
     speaker, created = edit.put_speaker(repository, caller, speaker_id, details)
     response.status_code = 201 if created else 200
     return speaker

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from pydantic import TypeAdapter, ValidationError
 
 from voxgate.cli.dates import AmbiguousDate, DateOrder
-from voxgate.cli.details import read_detail
+from voxgate.cli.details import read_detail, withholds_consent
 from voxgate.corpus.reader import Recording, read_corpus
 from voxgate.errors import SetupError, describe_faults
 from voxgate.terminal import counted
@@ -44,6 +44,8 @@ class Person(NamedTuple):
 class Plan:
     people: list[Person] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
+    refusers: list[str] = field(default_factory=list)
+    """The ids of those who refuse consent. Any who are enrolled already must match no more."""
     ignored_columns: set[str] = field(default_factory=set)
 
 
@@ -59,12 +61,14 @@ def read_plan(source: Path, speaker_level: int | None, order: DateOrder | None) 
         details = _details(own, order, faults, plan.ignored_columns)
         files = []
         for file in dict.fromkeys(recording.path for recording in own):
-            if reason := "Their consent is not given." if details.get("consent") is False else _unreadable(file):
+            if reason := "Their consent is not given." if withholds_consent(details) else _unreadable(file):
                 plan.skipped.append(Skip(speaker_id, file, reason))
             else:
                 files.append(file)
         if files:
             plan.people.append(Person(speaker_id, files, details))
+        if details.get("consent") is False:
+            plan.refusers.append(speaker_id)
     if faults:
         more = [f"... and {len(faults) - FAULTS_SHOWN} more."] if len(faults) > FAULTS_SHOWN else []
         heading = f"{source} has {counted(len(faults), 'fault')}, so nothing was imported:"

@@ -32,6 +32,8 @@ def run_import(client: Client, plan: Plan, jobs: int) -> list[Imported]:
     sender.patiently(lambda: next(client.list_speakers(page_size=1), None))
     note_plan(plan)
     try:
+        for speaker_id in plan.refusers:
+            sender.record_refusal(speaker_id)
         with progress, ThreadPoolExecutor(jobs) as pool:
             try:
                 futures = [pool.submit(sender.enroll, person) for person in plan.people]

@@ -64,6 +64,11 @@ class Sender:
             result.speaker = self.patiently(lambda: after_audio(self.client, speaker, person.details))
         return result
 
+    def record_refusal(self, speaker_id: str) -> None:
+        speaker = self.patiently(lambda: find_speaker(self.client, speaker_id))
+        if speaker is not None and speaker.consent is not False:
+            self.patiently(lambda: self.client.update_speaker(speaker_id, consent=False))
+
     def patiently(self, request: Callable[[], T]) -> T:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.stop.is_set():

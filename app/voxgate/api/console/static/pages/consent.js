@@ -9,10 +9,11 @@ export function consentGivenNow(me) {
 }
 
 export function describeConsent(consent) {
+  if (consent === false) return "Refused or withdrawn, so they are turned away everywhere. Only an admin can change that.";
   if (!consent) return "No consent is on record.";
   if (consent === true) return "On record.";
   if (consent.recorded_by && Date.parse(consent.given_at)) {
     return `Recorded on ${time(consent.given_at)} with the key “${consent.recorded_by}”.`;
   }
-  return `On record: ${typeof consent === "string" ? consent : JSON.stringify(consent)}`;
+  return `The record says: ${typeof consent === "string" ? consent : JSON.stringify(consent)}`;
 }

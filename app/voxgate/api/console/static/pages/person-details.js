@@ -27,7 +27,7 @@ export function detailsForm(speaker, me, save) {
     zones.value = details.zones.join("\n");
     validUntil.value = toLocalInput(details.valid_until);
     enabled.checked = details.enabled;
-    consent.checked = Boolean(details.consent);
+    consent.checked = details.has_consent;
     fill(consentNote, describeConsent(details.consent));
     saved = read();
   }
@@ -35,7 +35,7 @@ export function detailsForm(speaker, me, save) {
   async function submit() {
     const edited = ([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key]);
     const changes = Object.fromEntries(Object.entries(read()).filter(edited));
-    if ("consent" in changes) changes.consent = changes.consent ? consentGivenNow(me) : null;
+    if ("consent" in changes) changes.consent = changes.consent ? consentGivenNow(me) : false;
     show(await save(changes));
   }
 

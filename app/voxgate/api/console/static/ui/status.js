@@ -8,6 +8,7 @@ const REBUILD_REFRESH_MS = 2000;
 const TITLES = {
   encoder_fallback: "Running on the built-in encoder",
   damaged_data: "Stored data is damaged",
+  webhooks_paused: "Webhooks are paused",
 };
 
 /** It keeps itself up to date until `signal` fires. */
