@@ -1,4 +1,5 @@
-"""Kill the service under load, fill its disk and stop its database; fail if anything acknowledged is lost.
+"""Kill the service under load, damage its rows, hold its locks, roll it back, abuse its connections, fill its disk and
+stop its database. Fails if anything acknowledged is lost, a wrong person is named, or another door is not answered.
 
 Usage: python -m benchmarks.chaos [--databases sqlite postgres] [--kills 100]. Needs Linux, and root for the full disk.
 Everything runs on loopback, in temporary folders, on synthetic voices.
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from benchmarks.support.cluster import DATABASES, installed, scratch_folder, scratch_site
 from benchmarks.support.ledger import Ledger
+from benchmarks.support.mishaps import require_recorded, suffer_mishaps
 from tests.support.people import ADA, BEN
 from tests.support.service import Api, Site, enrolment, problem, speech, wait_until
 
@@ -61,11 +63,6 @@ def audit(site: Site, api: Api, ledgers: list[Ledger]) -> None:
     for ledger in ledgers:
         ledger.settle(speakers)
     require_recorded(site, set().union(*(ledger.event_ids for ledger in ledgers)))
-
-
-def require_recorded(site: Site, event_ids: set[int]) -> None:
-    lost = event_ids - {event_id for (event_id,) in site.sql("SELECT id FROM events WHERE kind = 'identify'")}
-    assert not lost, f"Decisions {lost} were answered and are not in the audit trail"
 
 
 def checked(site: Site) -> str:
@@ -151,12 +148,15 @@ def stop_the_database() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
-    parser.add_argument("--kills", type=int, default=100, help="on each database; 0 for the outages alone")
+    parser.add_argument("--kills", type=int, default=100, help="on each database; 0 for the other faults alone")
     options = parser.parse_args()
     for database in options.databases:
         print(database, flush=True)
         with scratch_site(database) as site:
             kill_repeatedly(site, options.kills)
+        with scratch_site(database) as site:
+            suffer_mishaps(site)
+            print(f"    {checked(site)}")
         fill_the_disk(database)
         if database == "postgres":
             stop_the_database()

@@ -109,7 +109,8 @@ def statements() -> None:
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder)).app(lockout_failures=10**6) as api:
         question = Question(Key(**open_lobby(api).read("/v1/me")), zone=None)
         service, upload = api.service, Upload(speech(STRANGER))
-        parts = service.repository, service.gallery, service.engine, service.settings
+        models = service.engines.own
+        parts = models.repository, models.gallery, models.engine, service.settings
         costs = {"Prepared": [], "Connection.execute": []}
         for _ in range(DECISIONS):
             for name, cost in costs.items():

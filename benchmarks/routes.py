@@ -33,6 +33,7 @@ SPEAKER = "/v1/speakers/{speaker_id}"
 READS = (
     *("/healthz", "/readyz", "/metrics", "/v1/me", "/v1/keys", "/v1/lockouts", "/v1/webhooks", "/v1/subgroups"),
     *("/v1/speakers", "/v1/speakers?q=nobody", SPEAKER, f"{SPEAKER}/export", "/v1/events", "/v1/events.csv"),
+    "/v1/status",
 )
 
 
@@ -72,6 +73,7 @@ def time_management(meter: Meter, formats: list[Files], base_url: str) -> None:
         webhook = call(meter, "POST /v1/webhooks", {"url": f"{base_url}/unused"})
         for path in READS:
             call(meter, f"GET {path}", **new)
+        call(meter, "PATCH /v1/webhooks/{webhook_id}", {"paused": True}, webhook_id=webhook["id"])
         call(meter, "DELETE /v1/webhooks/{webhook_id}", webhook_id=webhook["id"])
         call(meter, "DELETE /v1/keys/{key_id}/lockouts", key_id=key["id"])
         call(meter, "DELETE /v1/keys/{key_id}", key_id=key["id"])
