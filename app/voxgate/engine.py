@@ -52,7 +52,8 @@ def resolve_for_command(settings: Settings) -> Settings:
 
 
 def build_models(settings: Settings) -> tuple[Background, SpeakerNetwork | None]:
-    settings = resolve_for_command(settings)
+    """They are also what `calibrate` fits, so the calibration that it will replace has no say in `auto`."""
+    settings = resolve_for_command(settings.model_copy(update={"calibration": None}))
     try:
         network = None
         if settings.neural_model:
@@ -66,6 +67,7 @@ def build_models(settings: Settings) -> tuple[Background, SpeakerNetwork | None]
 
 
 def build_engine(settings: Settings) -> Engine:
+    settings = resolve_for_command(settings)
     try:
         return Engine.load(*build_models(settings), settings.calibration)
     except ValueError as error:

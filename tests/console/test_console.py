@@ -149,3 +149,14 @@ def test_admin_is_told_of_a_fallback_to_the_built_in_encoder(visitor, sqlite_sit
         visitor.sees("Running on the built-in encoder", within=".service-status")
         visitor.open("People")
         visitor.sees("Could not download", within=".service-status")
+
+
+def test_unticking_consent_withdraws_it(visitor, server):
+    server.api.request("PUT", "/v1/speakers/withdrawer", json={"consent": "form 7"})
+    visitor.sign_in()
+    visitor.open("People")
+    visitor.open("withdrawer")
+    visitor.page.get_by_label("They agree").uncheck()
+    visitor.press("Save")
+    visitor.sees("Refused or withdrawn")
+    assert server.api.read("/v1/speakers/withdrawer")["consent"] is False

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support.service import free_port
@@ -61,3 +62,13 @@ def test_the_health_check_follows_readiness(sqlite_site):
         assert not_ready.returncode == 1 and b"503" in not_ready.stderr
     stopped = health(port)
     assert stopped.returncode == 1 and b"No answer" in stopped.stderr
+
+
+@pytest.mark.parametrize(("status", "kept"), [(0, "new"), (2, "old")])
+def test_documented_backup_command_keeps_the_last_backup_unless_it_succeeds(tmp_path, status, kept):
+    page = (ROOT / "docs/deployment.md").read_text().replace("\\\n", "")
+    (command,) = [line for line in page.splitlines() if "voxgate backup -" in line]
+    (tmp_path / "voxgate.backup").write_text("old")
+    stand_ins = f"docker() {{ printf new; return {status}; }}; sync() {{ :; }}"
+    subprocess.run(["bash", "-c", f"{stand_ins}; {command}"], cwd=tmp_path)
+    assert (tmp_path / "voxgate.backup").read_text() == kept

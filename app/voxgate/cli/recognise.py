@@ -17,7 +17,7 @@ Zone = Annotated[str | None, typer.Option(help="Admit only speakers who have thi
 REASONS = {
     "unknown_voice": "the voice was not recognised",
     "no_speakers": "nobody is ready to be recognised; run `voxgate enroll` first",
-    "not_allowed": "the speaker is disabled, expired or not in that zone",
+    "not_allowed": "the speaker is disabled, expired or not in that zone, or has refused consent",
     "replay": "this recording has been heard before",
     "no_speech": "no speech was heard; check the microphone",
     "too_short": "there was too little speech; say a whole sentence",

@@ -120,7 +120,9 @@ def delete(
 
 def _row(speaker: "Speaker") -> tuple[str, ...]:
     expired = speaker.valid_until is not None and speaker.valid_until <= datetime.now(UTC)
-    status = "disabled" if not speaker.enabled else "expired" if expired else speaker.status
+    status: str = "disabled" if not speaker.enabled else "expired" if expired else speaker.status
+    if speaker.consent is False:
+        status = "consent refused"
     speech, zones = f"{speaker.speech_seconds:.0f} s", ", ".join(speaker.zones)
     return speaker.speaker_id, speaker.name or "", status, speech, zones, in_utc(speaker.valid_until)
 

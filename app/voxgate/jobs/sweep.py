@@ -1,4 +1,4 @@
-"""Delete expired fingerprints, lock-out tallies and Idempotency-Keys."""
+"""Delete expired fingerprints, lock-out tallies and Idempotency-Keys, and undo what a clock ahead has written."""
 
 import threading
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from voxgate.recognition.idempotency import REPEAT_WINDOW
 from voxgate.settings import Settings
 from voxgate.storage.database import Database
 from voxgate.storage.tables import answered, fingerprints, lockouts, set_aside
+from voxgate.webhooks.deliveries import hasten_far_retries
 
 SWEEP_EVERY_SECONDS = 30.0
 BATCH_ROWS = 500  # larger batches finish sooner, but hold the write lock longer while doors wait
@@ -18,6 +19,7 @@ BATCH_ROWS = 500  # larger batches finish sooner, but hold the write lock longer
 
 def sweep(database: Database, settings: Settings, stop: threading.Event) -> None:
     correct_for_clock(database, settings)
+    hasten_far_retries(database)
     now, kept_since = datetime.now(UTC), days_of_service_ago(database, settings.replay_days)
     for table, expired in (
         (fingerprints, fingerprints.c.clip_id.is_(None) & (fingerprints.c.created_at < kept_since)),

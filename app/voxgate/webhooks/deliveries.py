@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
+from voxgate.storage.database import Database
 from voxgate.storage.tables import events, keys, outbox, speakers, webhooks
 from voxgate.webhooks.schemas import DecisionData, Message
 
@@ -56,6 +57,17 @@ class AttemptResult(NamedTuple):
 
 def waiting_webhooks(connection: Connection) -> Sequence[str]:
     return connection.scalars(_WAITING, {"now": datetime.now(UTC)}).all()
+
+
+def hasten_far_retries(database: Database) -> None:
+    """A retry that is further off than the longest pause was scheduled while the clock was ahead."""
+    now = datetime.now(UTC)
+    is_too_far = outbox.c.due_at > now + timedelta(seconds=max(RETRY_SECONDS) + CLAIM_SECONDS)
+    with database.read() as connection:
+        if not connection.scalar(select(exists().where(is_too_far))):
+            return
+    with database.write() as connection:
+        connection.execute(update(outbox).where(is_too_far).values(due_at=now))
 
 
 def claim(connection: Connection, webhook_id: str, most: int) -> list[Delivery]:

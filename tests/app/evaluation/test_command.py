@@ -79,3 +79,9 @@ def test_a_file_in_the_way_of_the_report_is_left_alone(corpus, tmp_path):
     (tmp_path / "out").write_text("mine")
     assert "another --out" in str(evaluate(corpus, tmp_path / "out", "--systems", "vq").exception)
     assert (tmp_path / "out").read_text() == "mine"
+
+
+def test_fallback_is_never_reported_as_the_neural_system(corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOXGATE_NEURAL_MODEL", "auto")
+    result = evaluate(corpus, tmp_path / "out", "--systems", "voxgate-neural")
+    assert "CAM++ is not available" in result.output and "needs a model" in str(result.exception)

@@ -73,8 +73,8 @@ def test_replica_catches_up_by_loading_only_the_subgroup_that_moved(api, site, m
 @pytest.mark.parametrize("further_changes", [0, 3])
 def test_worker_notices_a_rollback_though_the_revision_has_caught_up(site, api, further_changes):
     api.enroll("cleo", enrolment(CLEO))
-    earlier = all_rows(site)
     with site.app() as replica:
+        earlier = all_rows(site)
         api.enroll("guest", enrolment(ADA))
         assert api.identify(speech(ADA))["speaker_id"] == "guest"
         put_back(site, earlier)

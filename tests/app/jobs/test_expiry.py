@@ -94,6 +94,18 @@ def test_running_service_adds_the_time_that_it_sees(sqlite_site):
     assert span["started_at"] < speaker["created_at"] < span["ended_at"]
 
 
+def test_retry_that_was_scheduled_by_a_clock_a_day_ahead_is_made_now(site):
+    with receiving(503) as receiver:
+        with site.app() as api:
+            receiver.subscribe(api)
+            api.identify(SILENCE)
+            receiver.wait_for(1)
+        shift_times(site, timedelta(days=1), "outbox")
+        receiver.received.clear()
+        with site.app():
+            assert receiver.wait_for(1)[0].json["type"] == "decision.retry"
+
+
 def test_event_waits_for_its_delivery_before_it_expires(site):
     with site.app(event_days=1) as api, receiving(503) as receiver:
         receiver.subscribe(api)

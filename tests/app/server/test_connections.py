@@ -1,7 +1,8 @@
 """Connections that send too much, too little or nothing."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -90,10 +91,10 @@ def test_client_that_never_reads_its_answers_is_closed(server):
 
 
 def test_idle_connection_outlasts_uvicorns_own_five_seconds(server):
-    with connect(server) as link:
+    with closing(HTTPConnection(server.url.removeprefix("http://"))) as link:
         for pause_seconds in (5.5, 0):
-            link.sendall(HEALTH + b"\r\n")
-            assert status_from(link) == 200
+            link.request("GET", "/healthz")
+            assert link.getresponse().read() == b'{"status":"ok"}'
             time.sleep(pause_seconds)
 
 

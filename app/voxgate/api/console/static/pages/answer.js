@@ -16,7 +16,7 @@ const REASONS = {
   too_noisy: ["Too noisy", "Move closer to the microphone, or somewhere quieter."],
   uncertain: ["Not sure", "It was close. Speak again, for a little longer."],
   replay: ["Heard before", "This very recording has been played already."],
-  not_allowed: ["Recognised, but not allowed", "They are disabled, expired, or do not have this zone."],
+  not_allowed: ["Recognised, but not allowed", "They are disabled, expired, without this zone, or have refused consent."],
 };
 // Room at each end of the score axis, as a share of its span.
 const AXIS_MARGIN = 0.04;

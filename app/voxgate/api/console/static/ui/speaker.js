@@ -14,6 +14,7 @@ export function speakerLink(speaker) {
 
 export function statusBadge(speaker) {
   if (!speaker.enabled) return badge("Disabled", "bad");
+  if (speaker.consent === false) return badge("Consent refused", "bad");
   if (speaker.valid_until && new Date(speaker.valid_until) <= new Date()) return badge("Expired", "bad");
   return speaker.status === "ready" ? badge("Ready", "good") : badge("Enrolling", "warn");
 }
