@@ -14,11 +14,11 @@ import numpy as np
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from voxgate_models.arrays import RATE, Floats, Samples
-from voxgate_models.neural.export import parse
-from voxgate_models.neural.network import SpeakerNetwork, unit
-from voxgate_models.neural.runtime import Session
-from voxgate_models.neural.source import load_network
+from voxgate_models.arrays import RATE, Floats, Samples, unit
+from voxgate_models.encoders.neural.export import parse
+from voxgate_models.encoders.neural.network import SpeakerNetwork
+from voxgate_models.encoders.neural.runtime import Session
+from voxgate_models.encoders.neural.source import load_network
 
 SHARED = Path(os.environ.get("VOXGATE_SHARED", "../shared"))
 MODEL = SHARED / "peers" / "campplus.onnx"

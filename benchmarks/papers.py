@@ -20,8 +20,8 @@ from voxgate.evaluation.galleries import USUAL_SIZES, Draw, closed_sets
 from voxgate.evaluation.results import ClosedSet
 from voxgate.evaluation.split import Amounts, Speaker, split_speaker
 from voxgate.evaluation.trials import Bench
-from voxgate_models.systems.system import System
-from voxgate_models.systems.ubm_lvq import GmmUbmLvq, GmmUbmLvqByGender, Lvq
+from voxgate_models.published.system import System
+from voxgate_models.published.ubm_lvq import GmmUbmLvq, GmmUbmLvqByGender, Lvq
 
 SPEECH = Path(os.environ.get("VOXGATE_SHARED", "../shared")) / "speech"
 EVERY_PROBE = Amounts(probes=1000)

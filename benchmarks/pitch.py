@@ -14,13 +14,14 @@ import parselmouth
 from voxgate.audio.decode import decode_file
 from voxgate.corpus.reader import by_speaker, read_corpus
 from voxgate_models.arrays import RATE, Samples
-from voxgate_models.pitch import HIGHEST_HZ, LOWEST_HZ, mean_pitch_hz, voiced_pitches_hz
+from voxgate_models.features.pitch import HIGHEST_HZ, LOWEST_HZ, mean_pitch_hz
+from voxgate_models.features.speech import Speech
 
 SPEECH = Path(os.environ.get("VOXGATE_SHARED", "../shared")) / "speech" / "eval"
 
 
 def ours_hz(samples: Samples) -> float:
-    return mean_pitch_hz(voiced_pitches_hz(samples)) or np.nan
+    return mean_pitch_hz(Speech.detected(samples).pitches_hz) or np.nan
 
 
 def praat_hz(samples: Samples) -> float:

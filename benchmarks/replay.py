@@ -23,7 +23,7 @@ from voxgate.audio.limits import AudioLimits
 from voxgate.audio.upload import Upload
 from voxgate_models.arrays import RATE, Samples
 from voxgate_models.replay.fingerprint import Fingerprint
-from voxgate_models.replay.probe import Probe
+from voxgate_models.replay.query import ReplayQuery
 
 EVAL = Path(os.environ.get("VOXGATE_SHARED", "../shared")) / "speech" / "eval"
 HISTORY = 44  # a member who enters twice each working day has about this many fingerprints stored
@@ -63,7 +63,7 @@ class Alterations:
     def re_encoded(self, samples: Samples, codec: str) -> Samples:
         """Also 20 dB quieter to 6 dB louder, clipping if need be."""
         changed = np.clip(samples * 10 ** (self.rng.uniform(-20, 6) / 20), -1, 1)
-        return decode_all([Upload(CODECS[codec](changed))], AudioLimits())[0]
+        return decode_all([Upload(CODECS[codec](changed))], AudioLimits())[0][1]
 
     def at_speed(self, samples: Samples, least: float = 0.9, most: float = 1.1) -> Samples:
         return resample_poly(samples, 400, round(400 * self.rng.uniform(least, most)))
@@ -140,8 +140,8 @@ def fresh(speakers: list[Speaker], alter: Alterations) -> Trials:
 def print_flagged(trials: Trials) -> None:
     outcomes = defaultdict(list)
     for name, probe, earlier in trials:
-        outcomes[name].append(Probe.of(probe).repeats(earlier))
-    print("| Probe | Flagged | Of | % |\n|---|---|---|---|")
+        outcomes[name].append(ReplayQuery.of(probe).repeats(earlier))
+    print("| ReplayQuery | Flagged | Of | % |\n|---|---|---|---|")
     for name, flags in outcomes.items():
         print(f"| {name} | {sum(flags)} | {len(flags)} | {100 * np.mean(flags):.1f} |")
 
@@ -150,12 +150,12 @@ def print_cost(speakers: list[Speaker]) -> None:
     """Fresh speech costs the most, because the search ends as soon as it finds a copy."""
     clips = [clip[: 3 * RATE] for speaker in speakers for clip in speaker.clips]
     prints, speech = [Fingerprint.of(clip) for clip in clips[-140:]], np.concatenate(clips[:1000])
-    print("| Probe, s | Fingerprints of 3 s | Median CPU, ms |\n|---|---|---|")
+    print("| ReplayQuery, s | Fingerprints of 3 s | Median CPU, ms |\n|---|---|---|")
     for seconds, count in ((3, 3), (3, 40), (3, 140), (10, 40), (30, 40), (600, 40)):
         milliseconds = []
         for probe in speech[: len(speech) // (seconds * RATE) * seconds * RATE].reshape(-1, seconds * RATE)[:50]:
             start = time.process_time()
-            Probe.of(probe).repeats(prints[:count])
+            ReplayQuery.of(probe).repeats(prints[:count])
             milliseconds.append((time.process_time() - start) * 1000)
         print(f"| {seconds} | {count} | {np.median(milliseconds):.1f} |")
 

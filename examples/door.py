@@ -20,6 +20,7 @@ TRIES = 3
 ADVICE = {
     "no_speech": "I heard nothing. Please speak again.",
     "too_short": "Please say a whole sentence.",
+    "whispered": "Please speak aloud.",
     "too_noisy": "It is noisy. Please come closer and speak again.",
 }
 

@@ -8,9 +8,14 @@ from typing import NamedTuple
 from voxgate.errors import SetupError
 from voxgate.settings import AUTO, Settings
 from voxgate.terminal import note
-from voxgate_models.background import Background
+from voxgate_models.encoders.built_in.encoder import BuiltInEncoder
+from voxgate_models.encoders.encoder import Encoder
+from voxgate_models.encoders.neural.encoder import NeuralEncoder
+from voxgate_models.encoders.neural.network import CAMPPLUS
+from voxgate_models.encoders.neural.source import load_network
 from voxgate_models.engine import Engine
-from voxgate_models.neural.network import CAMPPLUS, SpeakerNetwork
+
+DOWNLOAD_SECONDS = 45  # how long `auto` waits for the 28 MB of CAM++ before it serves without
 
 ModelFiles = Mapping[str, str | None]
 """The settings that say which files an engine is built from, by name, as the database records them."""
@@ -37,7 +42,7 @@ def choose_encoder(settings: Settings) -> Choice:
         return Choice(settings)
     neural = settings.model_copy(update={"neural_model": CAMPPLUS})
     try:
-        build_engine(neural)
+        build_engine(neural, DOWNLOAD_SECONDS)
     except SetupError as error:
         return Choice(settings.model_copy(update={"neural_model": None}), str(error))
     return Choice(neural)
@@ -51,27 +56,26 @@ def resolve_for_command(settings: Settings) -> Settings:
     return choice.settings
 
 
-def build_models(settings: Settings) -> tuple[Background, SpeakerNetwork | None]:
-    """They are also what `calibrate` fits, so the calibration that it will replace has no say in `auto`."""
+def build_encoder(settings: Settings, download_seconds: float | None = None) -> Encoder:
+    """It is also what `calibrate` fits for, so the calibration that it will replace has no say in `auto`."""
     settings = resolve_for_command(settings.model_copy(update={"calibration": None}))
     try:
-        network = None
-        if settings.neural_model:
-            from voxgate_models.neural.source import load_network  # needs the optional runtime
-
-            network = load_network(settings.neural_model)
-        path = settings.background_model
-        return Background.load(path) if path else Background.shipped(), network
+        built_in = BuiltInEncoder.load(settings.background_model)
+        if not settings.neural_model:
+            return built_in
+        return NeuralEncoder(load_network(settings.neural_model, download_seconds), built_in)
     except ValueError as error:
         raise SetupError(str(error)) from error
 
 
-def build_engine(settings: Settings) -> Engine:
+def build_engine(settings: Settings, download_seconds: float | None = None) -> Engine:
     settings = resolve_for_command(settings)
     try:
-        return Engine.load(*build_models(settings), settings.calibration)
+        engine = Engine.load(build_encoder(settings, download_seconds), settings.calibration)
+        engine.calibration.require_rate(settings.max_false_accept)
     except ValueError as error:
         raise SetupError(str(error)) from error
+    return engine
 
 
 def is_neural(engine_version: str | None) -> bool:
@@ -120,7 +124,7 @@ def _from_cache(settings: Settings) -> Settings:
     try:
         from huggingface_hub import try_to_load_from_cache
 
-        from voxgate_models.neural.download import CAMPPLUS as PIN
+        from voxgate_models.encoders.neural.download import CAMPPLUS as PIN
     except ImportError as error:
         raise SetupError("The neural extra is not installed.") from error
     path = try_to_load_from_cache(PIN.repository, PIN.filename, revision=PIN.revision)

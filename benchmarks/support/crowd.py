@@ -23,10 +23,10 @@ from voxgate.server.setup import prepare
 from voxgate.speakers.edit import create_speaker
 from voxgate.speakers.schemas import Details
 from voxgate.storage.tables import speakers
-from voxgate_models.arrays import RATE, Samples
+from voxgate_models.arrays import RATE, Samples, unit
+from voxgate_models.encoders.built_in.encoder import BuiltInEncoder
 from voxgate_models.engine import Engine
-from voxgate_models.speaker_model import SpeakerModel
-from voxgate_models.voiceprint import Voiceprint
+from voxgate_models.speakers.voiceprint import Voiceprint
 
 ENROLMENT_SECONDS = 24
 LIKENESS = 0.8  # the cosine between a copy and its source
@@ -37,7 +37,7 @@ SPEAKERS_A_TRANSACTION = 1000
 class Crowd:
     def __init__(self, members: int, bystanders: int) -> None:
         """There are as many strangers as members. Each has one 3 s probe, from their enrolment's session."""
-        trials, engine = runpy.run_path(str(shared("bench/trials.py"))), Engine.load()
+        trials, engine = runpy.run_path(str(shared("bench/trials.py"))), Engine.load(BuiltInEncoder.load())
         enrolments = trials["enrolments"](shared("speech/eval"))
         probes = {clip.speaker: clip for clip in trials["probes"](shared("speech/eval"), "same")}
         chosen = random.Random(0).sample(sorted(probes), 2 * members)
@@ -73,14 +73,11 @@ class Crowd:
     def _copies(self) -> Iterator[tuple[str, Voiceprint]]:
         chance = np.random.default_rng(0)
         for number, source in enumerate(cycle(self._bystanders)):
-            bands = {band: _perturbed(model, chance) for band, model in source.bands.items()}
             pitch_hz = source.pitch_hz * 2 ** (chance.normal(0, PITCH_SPREAD_SEMITONES) / 12)
-            yield f"copy-{number}", replace(source, bands=bands, pitch_hz=pitch_hz)
+            yield f"copy-{number}", replace(_perturbed(source, chance), pitch_hz=pitch_hz)
 
 
-def _perturbed(model: SpeakerModel, chance: np.random.Generator) -> SpeakerModel:
-    """The noise is the vector itself, rotated by some places: as large as it, and unrelated to it."""
-    noise = np.roll(model.levels, chance.integers(1, len(model.levels)))
-    levels = np.clip(LIKENESS * model.levels + (1 - LIKENESS**2) ** 0.5 * noise, -127, 127).round().astype(np.int8)
-    key = model.key * chance.normal(1, 1 - LIKENESS, len(model.key)).astype(np.float32)
-    return replace(model, key=key, levels=levels)
+def _perturbed(source: Voiceprint, chance: np.random.Generator) -> Voiceprint:
+    """The codebook and the GMM, moved in one random direction."""
+    shift = (LIKENESS**-2 - 1) ** 0.5 * unit(chance.standard_normal(source.codebook.shape[1], np.float32))
+    return replace(source, codebook=unit(source.codebook + shift), gmm_means=unit(source.gmm_means + shift))

@@ -33,6 +33,7 @@ from voxgate_client.results import (
     Search,
     Speaker,
     Subgroup,
+    VoiceSpans,
 )
 
 __all__ = [
@@ -67,5 +68,6 @@ __all__ = [
     "Unauthorized",
     "Unavailable",
     "UnexpectedAnswer",
+    "VoiceSpans",
     "VoxgateError",
 ]

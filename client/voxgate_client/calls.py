@@ -37,22 +37,24 @@ class EventFilter(TypedDict, total=False):
     until: date | str | None
 
 
-def identify(audio: Audio, *, zone: str | None = None, top: int | None = None) -> Call[Recognition]:
+def identify(
+    audio: Audio, *, zone: str | None = None, top: int | None = None, channel: int | None = None
+) -> Call[Recognition]:
     """Tell who is speaking. `zone` admits only speakers who have it; `top` is how many candidates to list."""
-    return _recognition("/v1/identify", audio, zone, top)
+    return _recognition("/v1/identify", audio, zone, top, channel)
 
 
-def verify(speaker_id: str, audio: Audio, *, zone: str | None = None) -> Call[Recognition]:
+def verify(speaker_id: str, audio: Audio, *, zone: str | None = None, channel: int | None = None) -> Call[Recognition]:
     """Tell whether it is this speaker who is speaking."""
-    return _recognition(f"{_speaker(speaker_id)}/verify", audio, zone, None)
+    return _recognition(f"{_speaker(speaker_id)}/verify", audio, zone, None, channel)
 
 
-def enroll(speaker_id: str, *audio: Audio, force: bool = False) -> Call[Enrolled]:
-    """Add clips, all or none, creating the speaker if they are new. `force` takes clips that sound like another."""
+def enroll(speaker_id: str, *audio: Audio, force: bool = False, channel: int | None = None) -> Call[Enrolled]:
+    """Add clips, all or none, creating the speaker if they are new. `force` overrides the checks of the voice."""
     if not audio:
         raise BadArgument("Give at least one recording to enrol.")
     path, clips = f"{_speaker(speaker_id)}/enrollments", [read_clip(one) for one in audio]
-    return Call("POST", path, _one(Enrolled), {"force": force or None}, clips=clips)
+    return Call("POST", path, _one(Enrolled), {"force": force or None, "channel": channel}, clips=clips)
 
 
 def delete_enrollment(speaker_id: str, enrollment_id: str) -> Call[None]:
@@ -122,10 +124,10 @@ def ready() -> Call[None]:
     return Call("GET", "/readyz", lambda response: None)
 
 
-def _recognition(path: str, audio: Audio, zone: str | None, top: int | None) -> Call[Recognition]:
+def _recognition(path: str, audio: Audio, zone: str | None, top: int | None, channel: int | None) -> Call[Recognition]:
     if zone == "":
         raise BadArgument("The zone is empty. Name one, or leave it out to admit everyone whom the key admits.")
-    params = {"zone": zone, "top": top}
+    params = {"zone": zone, "top": top, "channel": channel}
     return Call("POST", path, _one(Recognition), params, probe=read_clip(audio), repeat="under_idempotency_key")
 
 

@@ -36,6 +36,18 @@ class AudioQuality(Result):
     pitch_hz: float | None
     snr_db: float
     band: Literal["wide", "narrow"]
+    voices: int = 1
+    """How many people were heard."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VoiceSpans(Result):
+    """One person who was heard, and when they spoke, as pairs of seconds."""
+
+    speaker_id: str | None
+    score: float | None
+    channel: int
+    spans: tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +60,7 @@ class Search(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Recognition(Result):
-    """Truthy only for a match. A door key gets no `score`, `threshold`, `candidates` or `search`."""
+    """Truthy only for a match. A door key gets no `score`, `threshold`, `candidates`, `voices` or `search`."""
 
     decision: Decision
     speaker_id: str | None
@@ -60,6 +72,7 @@ class Recognition(Result):
     score: float | None = None
     threshold: float | None = None
     candidates: tuple[Candidate, ...] = ()
+    voices: tuple[VoiceSpans, ...] = ()
     search: Search | None = None
 
     def __bool__(self) -> bool:
@@ -159,6 +172,9 @@ _READERS: Mapping[str, Callable[[Any], object]] = {
     "audio": AudioQuality.from_json,
     "search": Search.from_json,
     "candidates": lambda items: tuple(map(Candidate.from_json, items)),
+    # In `audio` it is a count.
+    "voices": lambda items: items if isinstance(items, int) else tuple(map(VoiceSpans.from_json, items)),
+    "spans": lambda items: tuple(map(tuple, items)),
     "enrollments": lambda items: tuple(map(Enrollment.from_json, items)),
     "warnings": lambda items: tuple(map(EnrollmentWarning.from_json, items)),
 }

@@ -15,7 +15,7 @@ Tree = dict[str, Any]
 
 
 class Packed:
-    """Gives a data class a stored form. Fields are arrays, numbers, or data classes and dicts of these."""
+    """Gives a data class a stored form. Fields are arrays, numbers, or data classes and tuples of these."""
 
     def to_bytes(self) -> bytes:
         return save(dict(_flattened(self, "")))
@@ -40,6 +40,8 @@ class Packed:
 def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, tuple):
+        value = dict(enumerate(value))
     if isinstance(value, dict):
         for name, part in value.items():
             yield from _flattened(part, f"{path}.{name}")
@@ -55,9 +57,9 @@ def _builder(kind: Any) -> Callable[[Any], Any]:
     if is_dataclass(kind):
         parts = {name: _builder(hint) for name, hint in get_type_hints(kind).items()}
         return lambda branch: kind(**{name: build(branch[name]) for name, build in parts.items()})  # type: ignore[operator]
-    if get_origin(kind) is dict:
-        item = _builder(get_args(kind)[1])
-        return lambda branch: {name: item(part) for name, part in sorted(branch.items())}
+    if get_origin(kind) is tuple:
+        item = _builder(get_args(kind)[0])
+        return lambda branch: tuple(item(branch[str(index)]) for index in range(len(branch)))
     if kind in (int, float):
         return kind  # type: ignore[no-any-return]
     return lambda array: array.astype(np.float32) if array.dtype == np.float16 else array

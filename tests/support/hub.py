@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from voxgate_models.neural import download
+from voxgate_models.encoders.neural import download
 
 # The pinned file cannot be had here, so processes are made to expect the export that this hub serves.
 EXPECT_ANOTHER_FILE = """

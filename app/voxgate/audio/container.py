@@ -1,8 +1,11 @@
 """Open a clip with FFmpeg in such a way that it can read nothing but the clip's own bytes."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import islice, pairwise
 
 import av
 from av.audio.stream import AudioStream
@@ -15,6 +18,8 @@ from voxgate.audio.upload import Upload
 RATES_HZ = range(4_000, 384_001)
 CHANNELS = range(1, 17)
 LEAST_PROBE_SCORE = 5  # of 100. Headerless audio scores 1 when a few of its bytes happen to look like an AAC frame
+
+MOST_JOINED_WAVS = 20_000
 
 CONVERT = "Convert it to WAV, FLAC, MP3, Ogg, M4A or WebM."
 
@@ -36,6 +41,20 @@ _OPTIONS = {
     "codec_whitelist": _CODECS,  # those that may run while opening, so that no picture is ever decoded
     "max_probe_packets": "1",  # else nine tenths of a WAV's time goes on looking for DTS inside its samples
 }
+
+_WAV_HEADER = re.compile(rb"RIFF....WAVE", re.DOTALL)
+
+
+def joined_files(upload: Upload) -> Iterator[Upload]:
+    """The upload itself, or each of the WAV files that a recorder joined end to end. FFmpeg reads only the first."""
+    if not _WAV_HEADER.match(upload.data) or int.from_bytes(upload.data[4:8], "little") + 8 == len(upload.data):
+        yield upload
+        return
+    starts = [header.start() for header in islice(_WAV_HEADER.finditer(upload.data), MOST_JOINED_WAVS + 1)]
+    if len(starts) > MOST_JOINED_WAVS:
+        raise InvalidAudio(f"{upload.label} is over {MOST_JOINED_WAVS} WAV files joined together. Save it as one.")
+    for start, end in pairwise([*starts, len(upload.data)]):
+        yield replace(upload, data=upload.data[start:end])
 
 
 @contextmanager

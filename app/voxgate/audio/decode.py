@@ -10,14 +10,15 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from voxgate.audio.container import check_shape, open_sound_track, packets, unsupported_encoding
-from voxgate.audio.errors import AudioTooLong, EmptyAudio, InvalidAudio
+from voxgate.audio.channels import ChannelSurvey
+from voxgate.audio.container import check_shape, joined_files, open_sound_track, packets, unsupported_encoding
+from voxgate.audio.errors import AudioTooLong, EmptyAudio, InvalidAudio, UnsupportedAudio
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.lossless import on_grid
-from voxgate.audio.mono import liveliest_channel, resampled
+from voxgate.audio.resample import resampled
 from voxgate.audio.upload import Upload
 from voxgate.deadline import check_deadline
-from voxgate.errors import Problem
+from voxgate.errors import InvalidRequest, Problem
 from voxgate_models.arrays import RATE, Floats, Samples
 
 BLOCK_VALUES = 2**20  # decoded at a time: bounds memory, whatever the rate and channel count
@@ -26,14 +27,17 @@ PADDING_SECONDS = 0.25  # what an encoder may add to a clip that is exactly as l
 MOST_FORMAT_CHANGES = 50  # joined recordings have a few, and each costs a new resampler
 LOUDEST_FLOAT = 1e12  # far above unscaled 32-bit samples, and safe to square
 
+Channels = dict[int, Samples]
+"""The channel that was asked for, or else one for each different sound, liveliest first. They are numbered from 1."""
+
 
 class _Allowance(NamedTuple):
     seconds: float
     refusal: str
 
 
-def decode_all(uploads: Sequence[Upload], limits: AudioLimits) -> list[Samples]:
-    """Decode every clip or refuse them all. Blocks. `lossless.pack` holds each result exactly."""
+def decode_all(uploads: Sequence[Upload], limits: AudioLimits, channel: int | None = None) -> list[Channels]:
+    """Decode every clip or refuse them all. Blocks. `lossless.pack` holds each channel's samples exactly."""
     clips = []
     seconds_left = limits.request_seconds
     for upload in uploads:
@@ -43,26 +47,42 @@ def decode_all(uploads: Sequence[Upload], limits: AudioLimits) -> list[Samples]:
             refusal = f"takes the request past {limits.request_seconds:g} s of audio. Send less in each request."
             allowance = _Allowance(seconds_left, refusal)
         try:
-            clips.append(_decode(upload, allowance))
+            clips.append(_channels(upload, allowance, channel))
         except Problem as problem:
             problem.clip = upload.number
             raise
-        seconds_left -= len(clips[-1]) / RATE
+        seconds_left -= max(map(len, clips[-1].values())) / RATE
     return clips
 
 
 def decode_file(path: Path | str) -> Samples:
     """Decode a local file of any length."""
-    return _decode(Upload(Path(path).read_bytes(), label=str(path)), _Allowance(math.inf, ""))
+    return _decode(Upload(Path(path).read_bytes(), label=str(path)), _Allowance(math.inf, ""), ChannelSurvey())
 
 
-def _decode(upload: Upload, allowance: _Allowance) -> Samples:
+def _channels(upload: Upload, allowance: _Allowance, channel: int | None) -> Channels:
+    if channel is not None:
+        return {channel: _decode(upload, allowance, channel)}
+    liveliest = _decode(upload, allowance, survey := ChannelSurvey())
+    if len(separate := survey.separate_channels()) == 1:
+        return {separate[0]: liveliest}
+    return {number: _decode(upload, allowance, number) for number in separate}
+
+
+def _decode(upload: Upload, allowance: _Allowance, channel: int | ChannelSurvey) -> Samples:
+    """One channel by its number, or the liveliest."""
     pieces: list[Samples] = []
     for changes, ((rate_hz, channels, _), frames) in enumerate(groupby(_frames(upload, allowance), _shape)):
         if changes > MOST_FORMAT_CHANGES:
             raise unsupported_encoding(upload)
         check_shape(upload, rate_hz, channels)
-        pieces += resampled(liveliest_channel(_blocks(upload, frames, channels), rate_hz), rate_hz)
+        if isinstance(channel, int) and channel > channels:
+            raise InvalidRequest(f"channel: {upload.label} has no channel {channel}. Choose from 1 to {channels}.")
+        blocks = _blocks(upload, frames, channels)
+        mono = (
+            block[channel - 1] if isinstance(channel, int) else channel.liveliest(block, rate_hz) for block in blocks
+        )
+        pieces += resampled(mono, rate_hz)
     if not pieces:
         raise EmptyAudio(f"{upload.label} has a header but next to no samples. Record a few seconds of speech.")
     return on_grid(np.concatenate(pieces))
@@ -73,6 +93,20 @@ def _shape(frame: av.AudioFrame) -> tuple[int, int, str]:
 
 
 def _frames(upload: Upload, allowance: _Allowance) -> Iterator[av.AudioFrame]:
+    seconds = 0.0
+    for file in joined_files(upload):
+        check_deadline()
+        try:
+            for frame in _frames_of_file(file, allowance):
+                seconds += frame.samples / max(frame.sample_rate, 1)
+                _check_length(upload, seconds, allowance)
+                yield frame
+        except UnsupportedAudio:
+            if not seconds:  # otherwise the recording was cut off within a later file's header
+                raise
+
+
+def _frames_of_file(upload: Upload, allowance: _Allowance) -> Iterator[av.AudioFrame]:
     """Decoded frames, passing over damaged packets as a player does."""
     seconds, damaged = 0.0, False
     surveyed = math.isinf(allowance.seconds)
@@ -87,7 +121,6 @@ def _frames(upload: Upload, allowance: _Allowance) -> Iterator[av.AudioFrame]:
                 continue
             for frame in frames:
                 seconds += frame.samples / max(frame.sample_rate, 1)
-                _check_length(upload, seconds, allowance)
                 yield frame
             if seconds > SURVEY_AFTER_SECONDS and not surveyed:
                 _survey(upload, allowance)

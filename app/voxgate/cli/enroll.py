@@ -7,6 +7,7 @@ import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, audio_argument, connected
 from voxgate.cli.details import Consent, Metadata, Name, ValidUntil, Zones, details_from_flags, withholds_consent
+from voxgate.cli.options import Channel
 from voxgate.errors import SetupError
 from voxgate.terminal import Json, counted, named, note, print_json, say
 
@@ -22,7 +23,10 @@ def enroll(
     valid_until: ValidUntil = None,
     consent: Consent = None,
     metadata: Metadata = None,
-    force: Annotated[bool, typer.Option("--force", help="Take clips that sound like another person.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Take clips despite doubt about whose voice they hold.")
+    ] = False,
+    channel: Channel = None,
     json: Json = False,
     url: Url = None,
     key: Key = None,
@@ -41,7 +45,7 @@ def enroll(
     with connected(url, key, data_dir) as client:
         clips = [read_clip(audio_argument(file)) for file in files]
         before_audio(client, speaker_id, details)
-        enrolled = client.enroll(speaker_id, *clips, force=force)
+        enrolled = client.enroll(speaker_id, *clips, force=force, channel=channel)
         _report(enrolled, after_audio(client, enrolled, details), json)
 
 

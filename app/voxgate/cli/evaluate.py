@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -38,21 +37,11 @@ def evaluate(
         (numbers if numbers and (word.isdecimal() or not names) else names).append(word)
     if not all(number.isdecimal() and int(number) > 0 for number in numbers):
         raise typer.BadParameter("Give whole numbers of speakers, such as 10 50 100.", param_hint="--sizes")
-    if not names or "voxgate-neural" in names:
-        _settle_encoder()
     amounts = Amounts(enroll_seconds, probe_seconds, probes)
     try:
         run_evaluation(folder, out, names, [int(number) for number in numbers], speaker_level, amounts)
     except (ValueError, OSError) as error:
         raise SetupError(str(error)) from error
-
-
-def _settle_encoder() -> None:
-    """The systems read their settings from the environment. A fallback must not be reported as the neural model."""
-    from voxgate.engine import resolve_for_command
-    from voxgate.settings import BUILT_IN_ONLY, Settings
-
-    os.environ["VOXGATE_NEURAL_MODEL"] = resolve_for_command(Settings.load()).neural_model or BUILT_IN_ONLY
 
 
 def _words(values: list[str] | None) -> list[str]:

@@ -12,7 +12,7 @@ from voxgate.cli.connection import Key, KeyFolder, Url, connected
 from voxgate.cli.dates import read_time
 from voxgate.errors import SetupError
 from voxgate.terminal import Json, in_utc, named, note, print_json, print_table
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 if TYPE_CHECKING:
     from voxgate_client import Event, EventFilter

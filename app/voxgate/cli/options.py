@@ -7,3 +7,4 @@ import typer
 
 DataDir = Annotated[Path | None, typer.Option(help="Holds the SQLite file and generated secrets.")]
 DatabaseUrl = Annotated[str | None, typer.Option(help="postgresql://…, in place of SQLite in the data folder.")]
+Channel = Annotated[int | None, typer.Option(min=1, help="Use this channel of the audio alone, counting from 1.")]

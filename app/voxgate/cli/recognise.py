@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from voxgate.cli.connection import Key, KeyFolder, Url, audio_argument, connected
+from voxgate.cli.options import Channel
 from voxgate.terminal import Exit, Json, named, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ REASONS = {
     "no_speech": "no speech was heard; check the microphone",
     "too_short": "there was too little speech; say a whole sentence",
     "too_noisy": "it was too noisy; come closer to the microphone",
+    "whispered": "it was whispered; speak aloud",
+    "several_voices": "several people were heard; let one speak alone",
     "uncertain": "it was too close to call; speak again, for longer",
 }
 
@@ -29,6 +32,7 @@ REASONS = {
 def identify(
     file: File,
     zone: Zone = None,
+    channel: Channel = None,
     top: Annotated[int, typer.Option(min=1, max=100, help="How many candidates to list.")] = 5,
     json: Json = False,
     url: Url = None,
@@ -40,13 +44,14 @@ def identify(
     Exits with 0 for a match, 1 for no match, 2 for an error and 3 for retry.
     """
     with connected(url, key, data_dir) as client:
-        _conclude(client.identify(audio_argument(file), zone=zone, top=top), json)
+        _conclude(client.identify(audio_argument(file), zone=zone, channel=channel, top=top), json)
 
 
 def verify(
     speaker_id: Annotated[str, typer.Argument(help="Who it is claimed to be.")],
     file: File,
     zone: Zone = None,
+    channel: Channel = None,
     json: Json = False,
     url: Url = None,
     key: Key = None,
@@ -57,7 +62,7 @@ def verify(
     Exits with 0 for a match, 1 for no match, 2 for an error and 3 for retry.
     """
     with connected(url, key, data_dir) as client:
-        _conclude(client.verify(speaker_id, audio_argument(file), zone=zone), json)
+        _conclude(client.verify(speaker_id, audio_argument(file), zone=zone, channel=channel), json)
 
 
 def _conclude(result: "Recognition", json: bool) -> NoReturn:

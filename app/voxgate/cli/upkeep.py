@@ -10,7 +10,7 @@ FAULTS_FOUND = 1
 
 def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     """Check that enrolments and subgroups are whole, and that the models agree with a rebuild from the audio."""
-    from voxgate.admin.integrity.check import find_faults
+    from voxgate.admin.integrity.check import find_faults, find_lookalikes
     from voxgate.settings import Settings
     from voxgate.storage.connect import existing_database
 
@@ -18,6 +18,9 @@ def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
     with existing_database(settings) as database, progress_bar() as progress:
         faults = list(find_faults(database, settings, lambda ids: progress.track(ids, description="Rebuilding")))
         speakers = int(progress.tasks[0].total or 0)
+        lookalikes = find_lookalikes(database, settings)
+    for first, second in lookalikes:
+        say(f"Note: {first!r} and {second!r} have the same voice. Delete or disable one, or have doors verify them.")
     for fault in faults:
         say(fault)
     say(f"Checked {counted(speakers, 'speaker')}: {counted(len(faults), 'fault') if faults else 'no faults'}.")

@@ -31,7 +31,7 @@ def log_loose(file: Path) -> None:
 
 def read_folders(root: Path, speaker_level: int | None, on_loose: Callable[[Path], None]) -> list[Recording]:
     """Folders below a speaker's own are taken as recording sessions."""
-    files = list(_audio_files(root, ()))
+    files = list(audio_files(root))
     if not files:
         raise ValueError(f"{root} holds no audio files. Give a folder with one folder of recordings for each speaker.")
     if speaker_level is None and (known := _in_known_layout(files)):
@@ -55,7 +55,7 @@ def read_folders(root: Path, speaker_level: int | None, on_loose: Callable[[Path
     ]
 
 
-def _audio_files(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
+def audio_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
     """In name order. Follows links, of which subsets of a corpus are often made, but not in circles."""
     real = folder.resolve()
     if real in ancestors:
@@ -64,7 +64,7 @@ def _audio_files(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         if entry.name.startswith(LITTER):
             continue
         if entry.is_dir():
-            yield from _audio_files(folder / entry.name, (*ancestors, real))
+            yield from audio_files(folder / entry.name, (*ancestors, real))
         elif AUDIO_NAME.fullmatch(entry.name):
             yield folder / entry.name
 

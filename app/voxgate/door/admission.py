@@ -1,11 +1,13 @@
 """Whether a speaker who has been recognised may enter."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
 from voxgate.events.record import Entry
+from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import speakers
 
@@ -38,6 +40,16 @@ def refuse_if_barred(entry: Entry, member: Member) -> Entry:
     if entry.decision == "match" and (because := _why_barred(member, entry.zone)):
         return entry._replace(decision="no_match", reason="not_allowed", detail={"because": because})
     return entry
+
+
+def retired_twin(database: Database, twins: Sequence[str]) -> str | None:
+    """Of one person's two ids, one that is disabled or expired. It must not keep the other from being named."""
+    for speaker_id in reversed(twins):
+        with database.read() as connection:
+            member = lock_member(connection, speaker_id)
+        if member and _why_barred(member, None) in ("disabled", "expired"):
+            return speaker_id
+    return None
 
 
 def _why_barred(member: Member, zone: str | None) -> str | None:

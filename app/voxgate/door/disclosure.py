@@ -14,13 +14,13 @@ def learns_of_unknown_ids(caller: Key) -> bool:
     return not caller.is_door
 
 
-def as_told_to(caller: Key, entry: Entry, audio_flaw: str | None) -> Entry:
-    """The recorded decision, with the decision and reason that this caller may hear."""
+def as_told_to(caller: Key, entry: Entry, shortcoming: str | None) -> Entry:
+    """The recorded decision, with the decision and reason that this caller may hear. shortcoming: of the audio."""
     if not caller.is_door or entry.decision == "match" or entry.reason == "replay":
         return entry
-    # Only an enrolled id can be `uncertain`, so a failed verification reports a flaw in the audio and nothing else.
-    if entry.kind == "verify" and audio_flaw:
-        return entry._replace(decision="retry", reason=audio_flaw)
+    # Only an enrolled id can be `uncertain` or `not_allowed`, so these get exactly what a stranger would be told.
     if entry.kind == "verify" or entry.reason == "not_allowed":
+        if shortcoming:
+            return entry._replace(decision="retry", reason=shortcoming)
         return entry._replace(decision="no_match", reason="unknown_voice")
-    return entry
+    return entry._replace(reason="uncertain") if entry.reason == "several_voices" else entry

@@ -13,9 +13,9 @@ from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import fingerprints
 from voxgate.storage.vault import Vault
-from voxgate_models.arrays import Samples
+from voxgate_models.features.speech import Speech
 from voxgate_models.replay.fingerprint import Fingerprint
-from voxgate_models.replay.probe import Probe
+from voxgate_models.replay.query import ReplayQuery
 
 _IS_SPEAKERS = fingerprints.c.speaker_id == bindparam("speaker_id")
 _ROWS = Prepared(select(fingerprints.c.id, fingerprints.c.sealed).where(_IS_SPEAKERS))
@@ -26,13 +26,13 @@ _ADD = Prepared(insert(fingerprints).returning(fingerprints.c.id))
 class ReplaySearch(NamedTuple):
     """The result of comparing a probe with the fingerprints that its speaker had at the time."""
 
-    probe: Probe
+    probe: ReplayQuery
     searched_ids: frozenset[str]
     found: bool
 
 
 def search_for_replay(
-    database: Database, vault: Vault, caller: Key, entry: Entry, samples: Samples
+    database: Database, vault: Vault, caller: Key, entry: Entry, speech: Speech
 ) -> ReplaySearch | None:
     """Only a voice that matched at a door is checked. Call this before the transaction, because it takes time."""
     if not caller.is_door or entry.decision != "match":
@@ -40,7 +40,7 @@ def search_for_replay(
     assert entry.speaker_id is not None
     with database.read() as connection:
         rows = _ROWS.all(connection, {"speaker_id": entry.speaker_id})
-    probe = Probe.of(samples)
+    probe = ReplayQuery.of(speech.own_samples())  # without other people, or a chime that every recording shares
     found = probe.repeats(_opened(vault, entry.speaker_id, rows))
     return ReplaySearch(probe, frozenset(row_id for row_id, _ in rows), found)
 

@@ -27,7 +27,7 @@ from voxgate.speakers.search import SpeakerRow, find_row, get_speaker
 from voxgate.storage.retry import Overtaken, retrying
 from voxgate.storage.tables import clips
 from voxgate_models.engine import Engine
-from voxgate_models.voiceprint import Voiceprint
+from voxgate_models.speakers.voiceprint import Voiceprint
 
 
 class _Held(NamedTuple):
@@ -50,12 +50,13 @@ def enroll(
     uploads: list[Upload],
     *,
     force: bool,
+    channel: int | None,
 ) -> Enrolled:
     """Add the uploads to the speaker, all or none."""
     if force and caller.role is not Role.ADMIN:
         raise Forbidden("Only an admin may force a clip. Send it without ?force=true.")
-    decoded = zip(uploads, decode_all(uploads, settings.audio_limits), strict=True)
-    sent = [NewClip.of(engine, upload, samples) for upload, samples in decoded]
+    decoded = zip(uploads, decode_all(uploads, settings.audio_limits, channel), strict=True)
+    sent = [NewClip.of(engine, upload, channels, force=force) for upload, channels in decoded]
 
     def attempt() -> Enrolled:
         held = _read(repository, engine, caller, speaker_id)
@@ -64,10 +65,9 @@ def enroll(
             return Enrolled(**dict(_unchanged(repository, caller, held)), retrained=[], warnings=warnings)
         guards.check_room(new, held.clips, settings.max_speaker_seconds)
         if not force:
-            guards.check_one_voice(engine, new, held.clips)
-        summaries = [clip.summary for clip in new]
-        voiceprint = engine.train([clip.summary for clip in held.clips] + summaries)
-        warnings += guards.lookalike_warnings(engine, gallery.latest().gallery, speaker_id, summaries)
+            warnings += guards.check_own_voice(engine, new, held.clips)
+        warnings += guards.check_one_id(engine, gallery.latest().gallery, caller, speaker_id, new, force=force)
+        voiceprint = engine.train([clip.summary for clip in held.clips] + [clip.summary for clip in new])
         speaker, retrained = _store(repository, caller, held, new, voiceprint, force)
         return Enrolled(**dict(speaker), retrained=retrained, warnings=warnings)
 

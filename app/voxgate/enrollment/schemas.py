@@ -8,7 +8,7 @@ from voxgate.speakers.schemas import Speaker
 
 
 class EnrollmentWarning(BaseModel):
-    code: Literal["clipping", "noise", "narrow_band", "lookalike", "duplicate"]
+    code: Literal["clipping", "noise", "narrow_band", "lookalike", "doubtful_voice", "duplicate"]
     detail: str
     clip: int | None = Field(default=None, description="The number, from 1, of the form's clip that it is about.")
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from voxgate.engine import build_engine
+from voxgate.engine import build_engine, resolve_for_command
 from voxgate.settings import Settings
-from voxgate_models.systems.published import PUBLISHED
-from voxgate_models.systems.service import Voxgate
-from voxgate_models.systems.system import System
+from voxgate_models.published.catalogue import PUBLISHED
+from voxgate_models.published.service import Voxgate
+from voxgate_models.published.system import System
 
 BUILT_IN, NEURAL = "voxgate", "voxgate-neural"
 
@@ -18,6 +18,8 @@ def chosen_systems(names: Sequence[str]) -> dict[str, System[Any]]:
     known = [*PUBLISHED, BUILT_IN, NEURAL]
     if unknown := [name for name in names if name not in known]:
         raise ValueError(f"There is no system called {unknown[0]!r}. Choose from {', '.join(known)}.")
+    if not names or NEURAL in names:
+        settings = resolve_for_command(settings)  # a fallback must not be reported as the neural model
     if NEURAL in names and not settings.neural_model:
         raise ValueError(f"{NEURAL} needs a model. Set VOXGATE_NEURAL_MODEL to campplus or the path of an ONNX file.")
     names = names or [name for name in known if name != NEURAL or settings.neural_model]

@@ -11,7 +11,7 @@ from voxgate.evaluation.galleries import closed_sets, open_sets
 from voxgate.evaluation.rates import Rate, Tradeoff, share
 from voxgate.evaluation.split import Speaker
 from voxgate.evaluation.trials import Bench, Run, Trial
-from voxgate_models.systems.system import Features, System
+from voxgate_models.published.system import Features, System
 
 FALSE_ACCEPT = 0.01  # the point at which systems are compared; a lower one needs more trials than most corpora give
 CONFUSED_PAIRS = 5

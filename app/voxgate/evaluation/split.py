@@ -11,7 +11,7 @@ from voxgate.audio.decode import decode_file
 from voxgate.corpus.recording import Recording
 from voxgate.errors import Problem
 from voxgate_models.arrays import RATE, Samples
-from voxgate_models.systems.system import Sex
+from voxgate_models.published.system import Sex
 
 ENROLMENT_ROLES = {"enrol", "enroll", "enrolment", "enrollment", "train"}
 SHORTEST_SECONDS = 0.5

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from voxgate.evaluation.galleries import Draw
 from voxgate.evaluation.split import Speaker
-from voxgate_models.systems.system import Features, Ranking, System
+from voxgate_models.published.system import Features, Prediction, System
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Bench:
         return self._heard[name]
 
 
-def _trials(system: System[Features], speaker: Speaker, rankings: list[Ranking]) -> list[Trial]:
+def _trials(system: System[Features], speaker: Speaker, rankings: list[Prediction]) -> list[Trial]:
     own = system.classes_.index(speaker.name) if speaker.name in system.classes_ else -1
     return [
         Trial(

@@ -15,7 +15,7 @@ from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.state import State, advance
 from voxgate.storage.tables import events, keys
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 Kind = Literal[
     "identify",

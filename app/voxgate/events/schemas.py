@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from voxgate.events.record import Kind
 from voxgate.paging import OrBlank, PageQuery
 from voxgate.text import Name, SpeakerId, UtcTime, Zone
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 
 class Event(BaseModel):

@@ -11,7 +11,7 @@ from voxgate.storage.database import Database
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.state import State
 from voxgate.storage.tables import subgroups
-from voxgate_models.gallery import Gallery, Subgroup
+from voxgate_models.search.gallery import Gallery, Subgroup
 
 _STAMPS = Prepared(select(*subgroups.c["id", "stamp"]).where(subgroups.c.retired == false()))
 _SUBGROUP = Prepared(

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, Select, false, func, insert, select, tuple
 from voxgate.events.record import Change
 from voxgate.gallery.voices import READY_SECONDS, VoiceStore
 from voxgate.storage.tables import speakers, subgroups, voiceprints
-from voxgate_models.pitch_tree import Leaf, branch_of, merge_partner, merged, plant, split_to_fit, within_range
+from voxgate_models.search.pitch_tree import Leaf, branch_of, merge_partner, merged, plant, split_to_fit, within_range
 
 _IS_LIVE = subgroups.c.retired == false()
 _ORDER = (subgroups.c.low_hz, subgroups.c.high_hz, subgroups.c.id)

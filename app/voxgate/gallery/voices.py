@@ -10,7 +10,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 from voxgate.gallery.consent import ConsentRequired, is_consent
 from voxgate.storage.tables import clips, speakers, summaries, voiceprints
 from voxgate.storage.vault import DamagedData, Vault
-from voxgate_models.voiceprint import ClipSummary, Voiceprint
+from voxgate_models.speakers.summary import ClipSummary
+from voxgate_models.speakers.voiceprint import Voiceprint
 
 # Less speech than this makes a model that cannot turn strangers away, so the speaker is not searched.
 READY_SECONDS = 5.0

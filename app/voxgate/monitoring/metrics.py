@@ -17,7 +17,7 @@ BUCKETS_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1
 REASONS = {
     "match": ("",),
     "no_match": ("unknown_voice", "no_speakers", "not_allowed", "replay", "unknown_speaker", "not_ready"),
-    "retry": ("no_speech", "too_short", "too_noisy", "uncertain"),
+    "retry": ("no_speech", "too_short", "too_noisy", "whispered", "several_voices", "uncertain"),
 }
 STAGES = ("upload", "queue", "decode", "hear", "search", "record")
 DOOR_ROUTES = {"identify": "/v1/identify", "verify": "/v1/speakers/{speaker_id}/verify"}

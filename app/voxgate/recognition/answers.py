@@ -4,18 +4,20 @@ from voxgate.door.admission import Member
 from voxgate.door.disclosure import sees_scores
 from voxgate.events.record import Entry
 from voxgate.keys.schemas import Key
-from voxgate.recognition.schemas import Answer
-from voxgate_models.utterance import Utterance
-from voxgate_models.verdict import Verdict
+from voxgate.recognition.schemas import Answer, VoiceSpans
+from voxgate_models.arrays import RATE
+from voxgate_models.scoring.verdict import Verdict
+from voxgate_models.voices import HeardVoice, Judgement
 
 SCORE_DIGITS = 3
 
 
 def build_answer(
-    caller: Key, told: Entry, event_id: str, member: Member | None, utterance: Utterance, verdict: Verdict, neural: bool
+    caller: Key, told: Entry, event_id: str, member: Member | None, judgement: Judgement, neural: bool
 ) -> Answer:
     """`told` comes from `door.disclosure.as_told_to`. The speaker is named only in a match."""
     assert told.decision is not None
+    verdict, utterance = judgement.verdict, judgement.voice.utterance
     admitted = member if told.decision == "match" else None
     answer: Answer = {
         "decision": told.decision,
@@ -25,11 +27,12 @@ def build_answer(
         "reason": told.reason,
         "event_id": event_id,
         "audio": {
-            "seconds": round(float(utterance.seconds), 2),
-            "speech_seconds": round(float(utterance.speech_seconds), 2),
+            "seconds": round(len(utterance.speech.samples) / RATE, 2),
+            "speech_seconds": round(utterance.speech.seconds, 2),
             "pitch_hz": None if utterance.pitch_hz is None else round(float(utterance.pitch_hz), 1),
-            "snr_db": round(float(utterance.snr_db), 1),
-            "band": utterance.band,
+            "snr_db": round(utterance.speech.snr_db, 1),
+            "band": utterance.speech.band,
+            "voices": len(judgement.people),
         },
     }
     if sees_scores(caller):
@@ -39,6 +42,7 @@ def build_answer(
             {"speaker_id": candidate.speaker_id, "score": rounded_score(candidate.score)}
             for candidate in verdict.candidates
         ]
+        answer["voices"] = sorted((_voice(*person) for person in judgement.people), key=lambda voice: voice["spans"])
         answer["search"] = {
             "subgroups": int(search.subgroups),
             "speakers": int(search.speakers),
@@ -46,6 +50,15 @@ def build_answer(
             "neural": neural,
         }
     return answer
+
+
+def _voice(voice: HeardVoice, verdict: Verdict) -> VoiceSpans:
+    return {
+        "speaker_id": verdict.speaker_id,
+        "score": None if verdict.score is None else rounded_score(verdict.score),
+        "channel": voice.channel,
+        "spans": [(round(start, 2), round(end, 2)) for start, end in voice.utterance.speech.spans],
+    }
 
 
 def rounded_score(score: float) -> float:

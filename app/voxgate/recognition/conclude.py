@@ -18,8 +18,8 @@ from voxgate.repository import Repository
 from voxgate.settings import Settings
 from voxgate.storage.database import Database
 from voxgate.storage.retry import Overtaken
-from voxgate_models.utterance import Utterance
-from voxgate_models.verdict import Verdict
+from voxgate_models.scoring.verdict import Verdict
+from voxgate_models.voices import Judgement
 
 
 def conclude(
@@ -27,14 +27,14 @@ def conclude(
     settings: Settings,
     metrics: Metrics,
     question: Question,
-    utterance: Utterance,
-    verdict: Verdict,
+    judgement: Judgement,
     revision: int,
 ) -> Answer:
     """Raises Overtaken if the speaker's voice has changed since `revision`; the caller then recognises again."""
     database, caller = repository.database, question.caller
-    entry, neural = _entry(question, verdict), is_neural(repository.voices.version)
-    replay_search = search_for_replay(database, repository.vault, caller, entry, utterance.samples)
+    utterance = judgement.voice.utterance
+    entry, neural = _entry(question, judgement.verdict), is_neural(repository.voices.version)
+    replay_search = search_for_replay(database, repository.vault, caller, entry, utterance.speech)
     with database.write_decision() as connection:
         _take_turn(database, connection, question)
         if member := _member_as_scored(connection, entry, revision):
@@ -42,19 +42,21 @@ def conclude(
 
         first = first_answer(connection, question.digest)
         if first and first.stands(entry):
-            told = as_told_to(caller, entry._replace(decision=first.decision, reason=first.reason), utterance.flaw)
-            return build_answer(caller, told, first.event_id, member, utterance, verdict, neural)
+            told = as_told_to(
+                caller, entry._replace(decision=first.decision, reason=first.reason), utterance.shortcoming
+            )
+            return build_answer(caller, told, first.event_id, member, judgement, neural)
 
         tally = read_tally(connection, caller, question.claimed_id)
         tally.require_open()  # another request may have locked the door since `authorise`
         if replay_search is not None:
             entry = refuse_if_replayed(database, connection, repository.vault, entry, replay_search)
         event_id = record(connection, caller.id, entry)
-        told = as_told_to(caller, entry, utterance.flaw)
+        told = as_told_to(caller, entry, utterance.shortcoming)
         count_try(connection, settings, caller, question.claimed_id, tally, told)
         if question.digest:
             remember(connection, question.digest, event_id, replacing=first)
-        answer = build_answer(caller, told, event_id, member, utterance, verdict, neural)
+        answer = build_answer(caller, told, event_id, member, judgement, neural)
     metrics.decisions(entry.kind, entry.decision, entry.reason or "").inc()
     return answer
 

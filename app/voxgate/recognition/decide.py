@@ -15,6 +15,7 @@ from voxgate.settings import Settings
 from voxgate.speakers.mend import mending
 from voxgate.storage.retry import retrying
 from voxgate_models.engine import Engine
+from voxgate_models.voices import hear_voices
 
 
 def decide(
@@ -28,17 +29,17 @@ def decide(
 ) -> Answer:
     watch.lap("queue")
     question = authorise(repository.database, settings, with_digest(question, upload))
-    (samples,) = decode_all([upload], question.audio_limits(settings))
+    (channels,) = decode_all([upload], question.audio_limits(settings), question.channel)
     watch.lap("decode")
-    utterance = engine.hear(samples)
+    voices = hear_voices(engine, channels)
     watch.lap("hear")
 
     def attempt() -> Answer:
         with mending(repository, engine, question.claimed_id):
-            verdict, revision = recognise(repository, gallery, engine, question, utterance, settings.max_false_accept)
+            judgement, revision = recognise(repository, gallery, engine, question, voices, settings.max_false_accept)
         watch.lap("search")
-        with mending(repository, engine, verdict.speaker_id):  # the replay check reads their fingerprints
-            answer = conclude(repository, settings, watch.metrics, question, utterance, verdict, revision)
+        with mending(repository, engine, judgement.verdict.speaker_id):  # the replay check reads their fingerprints
+            answer = conclude(repository, settings, watch.metrics, question, judgement, revision)
         watch.lap("record")
         return answer
 

@@ -15,7 +15,7 @@ from voxgate.events.record import Entry
 from voxgate.recognition.question import Question
 from voxgate.storage.prepared import Prepared
 from voxgate.storage.tables import answered, events, keys
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 REPEAT_WINDOW = timedelta(seconds=10)
 # Replicas' clocks may differ by this much. An answer from further in the future was given while a clock was ahead.
@@ -51,7 +51,7 @@ def with_digest(question: Question, upload: Upload) -> Question:
     if not question.idempotency_key:
         return question
     asked = question.caller.id, question.idempotency_key, question.claimed_id, question.zone, question.top
-    digest = hashlib.sha256(to_json([*asked, upload.content_type]))
+    digest = hashlib.sha256(to_json([*asked, question.channel, upload.content_type]))
     digest.update(upload.data)
     return question._replace(digest=digest.hexdigest())
 

@@ -14,6 +14,7 @@ class Question(NamedTuple):
     top: int = 1
     claimed_id: str | None = None
     """Set to verify, and None to identify."""
+    channel: int | None = None
     idempotency_key: str | None = None
     digest: str | None = None
     """Identifies a repeat of this request under its Idempotency-Key. `decide` sets it."""

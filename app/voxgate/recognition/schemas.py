@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 
 class CandidateScore(TypedDict):
@@ -18,6 +18,16 @@ class AudioQuality(TypedDict):
     pitch_hz: float | None
     snr_db: float
     band: Literal["wide", "narrow"]
+    voices: int
+
+
+class VoiceSpans(TypedDict):
+    """One person who was heard, and when they spoke, as pairs of seconds. `speaker_id` is null if they are unknown."""
+
+    speaker_id: str | None
+    score: float | None
+    channel: int
+    spans: list[tuple[float, float]]
 
 
 class SearchExtent(TypedDict):
@@ -28,7 +38,7 @@ class SearchExtent(TypedDict):
 
 
 class Answer(TypedDict):
-    """A door key's answers hold no `score`, `threshold`, `candidates` or `search`."""
+    """A door key's answers hold no `score`, `threshold`, `candidates`, `voices` or `search`."""
 
     decision: Decision
     speaker_id: str | None
@@ -40,4 +50,5 @@ class Answer(TypedDict):
     score: NotRequired[float | None]
     threshold: NotRequired[float]
     candidates: NotRequired[list[CandidateScore]]
+    voices: NotRequired[list[VoiceSpans]]
     search: NotRequired[SearchExtent]

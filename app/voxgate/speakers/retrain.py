@@ -13,7 +13,8 @@ from voxgate.gallery.voices import READY_SECONDS, ReadableClip, VoiceStore, as_s
 from voxgate.speakers.search import SpeakerRow
 from voxgate.storage.tables import speakers, voiceprints
 from voxgate_models.engine import Engine
-from voxgate_models.voiceprint import ClipSummary, Voiceprint
+from voxgate_models.speakers.summary import ClipSummary
+from voxgate_models.speakers.voiceprint import Voiceprint
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """What both commands do around their long work."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from voxgate_models.training.progress import Track
 
 
 @contextmanager
-def job(folder: Path, speaker_level: int | None, out: Path) -> Iterator[tuple[list[list[Recording]], Track]]:
+def job(folders: Sequence[Path], speaker_level: int | None, out: Path) -> Iterator[tuple[list[list[Recording]], Track]]:
     """Each speaker's recordings, and a progress bar. One thread, so that results do not depend on the core count."""
     if out.is_dir() or not os.access(out.parent, os.W_OK):
         raise SetupError(f"Cannot write {out}. Give --out a file in a folder that exists.")
     try:
-        speakers = by_speaker(read_corpus(folder, speaker_level))
+        speakers = by_speaker(each for folder in folders for each in read_corpus(folder, speaker_level))
         note(f"Found {len(speakers)} speakers.")
         with progress_bar() as progress, threadpool_limits(1):
             yield [speakers[name] for name in sorted(speakers)], progress.track

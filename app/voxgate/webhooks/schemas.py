@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, StrictBool, field_validator
 
 from voxgate.text import EVERYONE, Zone
-from voxgate_models.verdict import Decision
+from voxgate_models.scoring.verdict import Decision
 
 
 class WebhookRequest(BaseModel):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft, linalg
 
 from voxgate_models.arrays import RATE, Floats, Samples
-from voxgate_models.spectrum import framed
+from voxgate_models.features.spectrum import framed
 
 BITS = 32  # measurements of the ripple in each frame
 DECIMATION = 4

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from tests.app.audio.forms import LOSSLESS, LOSSY, MISTAKES
-from tests.support.audio import bomb, encoded, pcm16, wav, written
+from tests.support.audio import at_rate, bomb, encoded, pcm16, wav, written
 from tests.support.shared import shared
 from voxgate.audio.decode import decode_all, decode_file
 from voxgate.audio.errors import AudioTooLong, EmptyAudio, UnsupportedAudio
 from voxgate.audio.limits import AudioLimits
 from voxgate.audio.lossless import pack, unpack
 from voxgate.audio.upload import Upload
-from voxgate.errors import Problem
+from voxgate.errors import InvalidRequest, Problem
 from voxgate_models.synthetic import Voice
 
 SPEECH = Voice.numbered(0).say(2)
@@ -24,7 +24,9 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 
 
 def decode(data, content_type="", **limits):
-    return decode_all([Upload(data, content_type=content_type)], AudioLimits(**limits))[0]
+    """The liveliest channel."""
+    [channels] = decode_all([Upload(data, content_type=content_type)], AudioLimits(**limits))
+    return next(iter(channels.values()))
 
 
 def likeness(decoded, original):
@@ -213,3 +215,28 @@ def test_any_bytes_under_any_type_give_samples_or_a_refusal(data, content_type, 
         assert_storable(decode(data, content_type + ending.encode().decode("latin-1")))
     except Problem as refusal:
         assert refusal.status in (415, 422)
+
+
+@pytest.mark.parametrize("has_lengths", [True, False])
+@pytest.mark.parametrize("rate", [16000, 48000])
+def test_wav_files_joined_end_to_end_are_read_whole(rate, has_lengths):
+    samples = at_rate(Voice.numbered(1).say(2), rate)
+    files = [wav(piece, rate) for piece in np.array_split(samples, 9)]
+    files = files if has_lengths else [file[:4] + b"\xff" * 4 + file[8:40] + b"\xff" * 4 + file[44:] for file in files]
+    whole = decode(wav(samples, rate))
+    assert np.array_equal(decode(b"".join(files)), whole)
+    assert np.array_equal(decode(b"".join(files) + files[0][:20]), whole)
+    with pytest.raises(AudioTooLong):
+        decode(b"".join(files), clip_seconds=1)
+
+
+def test_channels_are_kept_apart_only_if_they_carry_different_sounds():
+    def channels(*sides, channel=None):
+        return decode_all([Upload(wav(np.stack(sides, axis=1)))], AudioLimits(), channel)[0]
+
+    one, other = (Voice.numbered(voice).say(4, seed=voice) for voice in (0, 1))
+    assert list(channels(-0.5 * np.roll(one, 40), one, 0 * one)) == [2]
+    assert set(channels(one, 0.3 * other, 0.8 * one)) == {1, 2}
+    assert np.allclose(channels(one, other, channel=2)[2], other, atol=1e-4)
+    with pytest.raises(InvalidRequest, match="no channel 3"):
+        channels(one, other, channel=3)

@@ -8,7 +8,7 @@ from tests.support.door import ADMITTED, LONG_AGO, at_once, fail, open_lobby, to
 from tests.support.people import ADA, BEN, CLEO, SILENCE, STRANGER
 from tests.support.service import enrolment, problem, speaker_path, speech, wait_until
 from tests.support.stored import shift_times
-from voxgate_models.verdict import Verdict
+from voxgate_models.scoring.verdict import Verdict
 
 
 def wait_out(site):

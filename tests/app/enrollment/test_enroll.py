@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from tests.support.audio import wav
+from tests.support.audio import at_rate, wav
 from tests.support.people import ADA, BEN, SILENCE
 from tests.support.service import enrolment, problem, speaker_path, speech
 from voxgate.enrollment import guards
@@ -64,10 +64,18 @@ def test_poor_recordings_and_a_second_id_earn_warnings(sqlite_site):
     noise = np.random.default_rng(0).normal(0, samples.std() / 3, len(samples)).astype(np.float32)
     with sqlite_site.app() as api:
         api.enroll("alice", enrolment(1))
-        assert codes(api.enroll("twin", wav(samples))) == {"lookalike"}
-        assert "clipping" in codes(api.enroll("loud", wav(np.clip(samples / samples.std() / 2, -1, 1))))
-        assert "noise" in codes(api.enroll("noisy", wav(samples + noise)))
-        assert "narrow_band" in codes(api.enroll("phone", wav(resample_poly(samples, 1, 2), 8000)))
+        assert codes(api.enroll("twin", wav(samples), force=True)) == {"lookalike"}
+        for rate in (16000, 44100, 48000):
+            loud = wav(np.clip(at_rate(samples, rate) / samples.std() / 2, -1, 1), rate)
+            assert "clipping" in codes(api.enroll("loud", loud, force=True))
+        assert "noise" in codes(api.enroll("noisy", wav(samples + noise), force=True))
+        assert "narrow_band" in codes(api.enroll("phone", wav(resample_poly(samples, 1, 2), 8000), force=True))
+
+
+def test_a_loop_counts_as_one_playing(sqlite_site):
+    with sqlite_site.app() as api:
+        looped = api.enroll("alice", wav(np.tile(Voice.numbered(ADA).say(1.5), 15)), force=True)
+    assert looped["status"] == "enrolling" and looped["speech_seconds"] < 3
 
 
 def test_full_speaker_is_refused_and_nothing_is_evicted(site):

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 from tests.support.audio import wav
 from voxgate.cli import build_cli
 from voxgate.errors import SetupError
+from voxgate_models.published.catalogue import PUBLISHED
 from voxgate_models.synthetic import Voice
-from voxgate_models.systems.published import PUBLISHED
 
 MARKUP = "<img src=x>[red]"
 

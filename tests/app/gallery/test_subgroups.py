@@ -9,8 +9,8 @@ from tests.support.people import ADA, BEN, CLEO
 from tests.support.service import enrolment, speaker_path, speech
 from tests.support.stored import all_rows, put_back
 from voxgate.gallery.voices import VoiceStore
-from voxgate_models import pitch_tree
-from voxgate_models.pitch_tree import branch_of
+from voxgate_models.search import pitch_tree
+from voxgate_models.search.pitch_tree import branch_of
 
 
 def checked_subgroups(api):

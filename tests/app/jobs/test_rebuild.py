@@ -1,5 +1,4 @@
 import contextlib
-import dataclasses
 import threading
 
 import pytest
@@ -7,18 +6,17 @@ import pytest
 from tests.support.people import ADA, BEN, CLEO, DEV
 from tests.support.service import enrolment, problem, speaker_path, speech, wait_until
 from tests.support.stored import faults, rebuild_held, retire_the_engine, speaker_ids
+from tests.support.vectors import save_other_calibration
 from voxgate.jobs import rebuild
-from voxgate_models.background import Background
 from voxgate_models.engine import Engine
+from voxgate_models.voices import hear_voices
 
 PEOPLE = {"alice": ADA, "bo": BEN, "cy": CLEO}
 
 
 @pytest.fixture(scope="module")
 def second_model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("models") / "second.npz"
-    dataclasses.replace(Background.shipped(), seed=1).save(path)
-    return path
+    return save_other_calibration(tmp_path_factory.mktemp("models") / "second.json")
 
 
 @pytest.fixture
@@ -64,12 +62,12 @@ def test_interrupted_rebuild_resumes_where_it_stopped(site, second_model, traine
 
     with monkeypatch.context() as patch:
         patch.setattr(rebuild, "build_speaker", fail_after_one)
-        with site.app(ready=False, background_model=second_model) as api:
+        with site.app(ready=False, calibration=second_model) as api:
             wait_until(lambda: len(stored_versions(site)) == 4)
             assert api.read("/v1/status")["rebuilding"] == {"done": 1, "total": 3}
     with site.app() as api:
         assert api.identify(speech(ADA))["speaker_id"] == "alice"
-    with site.app(background_model=second_model) as api:
+    with site.app(calibration=second_model) as api:
         assert len(trained) == 3 and stored_versions(site) == [api.engine.version] * 3
         assert api.identify(speech(BEN))["speaker_id"] == "bo"
         assert len(api.events(kind="models.rebuilt")) == 1
@@ -79,7 +77,7 @@ def test_replica_with_another_engine_waits_for_its_neighbours_and_misses_none_of
     with contextlib.ExitStack() as old_replica:
         old = old_replica.enter_context(site.app())
         enroll_everyone(old)
-        with site.app(ready=False, background_model=second_model) as new:
+        with site.app(ready=False, calibration=second_model) as new:
             wait_until(lambda: len(stored_versions(site)) == 6)
             assert old.identify(speech(ADA))["speaker_id"] == new.identify(speech(ADA))["speaker_id"] == "alice"
             old.request("DELETE", speaker_path("cy"))
@@ -94,14 +92,14 @@ def test_replica_with_another_engine_waits_for_its_neighbours_and_misses_none_of
 def test_old_engine_answers_and_enrols_until_the_switch_which_leaves_no_gap(site, second_model):
     with site.app() as api:
         enroll_everyone(api)
-    with rebuild_held(site, background_model=second_model) as (api, let_go):
+    with rebuild_held(site, calibration=second_model) as (api, let_go):
         assert api.is_ready() and api.read("/v1/status")["rebuilding"] == {"done": 0, "total": 3}
         api.enroll("di", enrolment(DEV))
         assert api.identify(speech(DEV))["speaker_id"] == "di" and api.engine.version not in stored_versions(site)
         let_go()
         wait_until(lambda: api.identify(speech(DEV))["speaker_id"] == "di" and is_rebuilt(api))
         assert stored_versions(site) == [api.engine.version] * 4
-    assert faults(site, background_model=second_model) == []
+    assert faults(site, calibration=second_model) == []
 
 
 @pytest.mark.parametrize("call", ["identify", "enroll"])
@@ -110,16 +108,16 @@ def test_request_that_the_switch_overtakes_is_done_again_by_the_new_engine(
 ):
     with sqlite_site.app() as api:
         enroll_everyone(api)
-    with rebuild_held(sqlite_site, background_model=second_model) as (api, let_go):
-        hear = Engine.hear
+    with rebuild_held(sqlite_site, calibration=second_model) as (api, let_go):
 
-        def hear_across_the_switch(engine, samples):
+        def hear_across_the_switch(engine, channels):
             if engine is not api.engine:
                 let_go()
                 wait_until(lambda: set(stored_versions(sqlite_site)) == {api.engine.version})
-            return hear(engine, samples)
+            return hear_voices(engine, channels)
 
-        monkeypatch.setattr(Engine, "hear", hear_across_the_switch)
+        for module in ("recognition.decide", "enrollment.clips"):
+            monkeypatch.setattr(f"voxgate.{module}.hear_voices", hear_across_the_switch)
         answer = api.identify(speech(ADA)) if call == "identify" else api.enroll("alice", speech(ADA, 6))
         assert answer["speaker_id"] == "alice" and stored_versions(sqlite_site) == [api.engine.version] * 3
 

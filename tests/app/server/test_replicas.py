@@ -1,13 +1,12 @@
 """Real `voxgate serve` processes that share one database."""
 
-import dataclasses
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from tests.support.people import ADA, BEN, CLEO
 from tests.support.service import enrolment, free_port, problem, speaker_path, speech, wait_until
-from voxgate_models.background import Background
+from tests.support.vectors import save_other_calibration
 
 
 @contextmanager
@@ -53,7 +52,7 @@ def test_once_a_deletion_is_answered_no_replica_admits_that_person(site):
 
 
 def test_rolling_upgrade_to_another_engine_gives_right_answers_throughout(site, tmp_path):
-    dataclasses.replace(Background.shipped(), seed=1).save(second_model := tmp_path / "second.safetensors")
+    second_model = save_other_calibration(tmp_path / "second.json")
 
     def named(api):
         response = api.try_identify(speech(ADA))
@@ -62,7 +61,7 @@ def test_rolling_upgrade_to_another_engine_gives_right_answers_throughout(site, 
     with site.serve() as old:
         old.api.enroll("ada", enrolment(ADA))
         old.api.enroll("ben", enrolment(BEN))
-        with site.serve(ready=False, background_model=second_model) as new:
+        with site.serve(ready=False, calibration=second_model) as new:
             wait_until(lambda: len(site.sql("SELECT 1 FROM voiceprints")) == 4)
             with asking_all_the_while(lambda: named(new.api)) as answers:
                 wait_until(lambda: answers)

@@ -5,13 +5,13 @@ import pytest
 from tests.support.people import run_command
 from tests.support.service import enrolment, speech
 from voxgate.errors import SetupError
-from voxgate_models.background import Background
-from voxgate_models.training import calibrating
+from voxgate_models.encoders.built_in.encoder import BuiltInEncoder
 
 
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
-    monkeypatch.setattr(calibrating, "STRANGERS", 300)
+    for module in ("fit", "check"):
+        monkeypatch.setattr(f"voxgate_models.training.calibration.{module}.ATTEMPTS_A_SPEAKER", 5)
     for voice in range(12):
         (folder := tmp_path / "voices" / f"v{voice}").mkdir(parents=True)
         for take in range(3):
@@ -32,10 +32,22 @@ def test_another_network_starts_only_once_it_is_calibrated(corpus, sqlite_site, 
         pass
     monkeypatch.setenv("VOXGATE_NEURAL_MODEL", model)
     monkeypatch.setenv("VOXGATE_MAX_FALSE_ACCEPT", "0.03")
-    assert run_command(monkeypatch, capsys, "calibrate", corpus, "--out", fitted).status == 0
+    ran = run_command(monkeypatch, capsys, "calibrate", corpus, "--out", fitted)
+    assert ran.status == 0 and "in all: " in ran.out
+    with pytest.raises(SetupError, match=r"rates from 0\.023 to 0\.5, and not 0\.001"):
+        sqlite_site.app(neural_model=model, calibration=fitted, max_false_accept=0.001).__enter__()
     with sqlite_site.app(neural_model=model, calibration=fitted) as api:
         api.enroll("member", enrolment(0))
         assert [api.identify(speech(voice))["speaker_id"] for voice in (0, 1)] == ["member", None]
+
+
+def test_site_calibration_keeps_the_stored_voiceprints(corpus, sqlite_site, monkeypatch, capsys):
+    monkeypatch.setenv("VOXGATE_MAX_FALSE_ACCEPT", "0.03")
+    arguments = "--out", (fitted := corpus.parent / "fitted.json"), "--leave-out", "v11"
+    assert "from all 11 speakers" in run_command(monkeypatch, capsys, "calibrate", corpus, *arguments).err
+    with sqlite_site.app() as shipped, sqlite_site.app(calibration=fitted) as own:
+        assert own.engine.version == shipped.engine.version
+        assert own.engine.calibration.operating_points != shipped.engine.calibration.operating_points
 
 
 def test_output_that_cannot_be_written_is_refused_before_the_work(corpus, monkeypatch, capsys):
@@ -49,5 +61,5 @@ def test_same_seed_trains_the_same_background(corpus, tmp_path, monkeypatch, cap
     for seed in (0, 0, 1):
         arguments = "--out", tmp_path / "model", "--seed", seed, "--steps", 2
         assert run_command(monkeypatch, capsys, "train-background", corpus, *arguments).status == 0
-        models.append(Background.load(tmp_path / "model").identity)
+        models.append(BuiltInEncoder.load(tmp_path / "model").identity)
     assert models[0] == models[1] != models[2]

@@ -2,7 +2,7 @@ import numpy as np
 
 from voxgate_models.arrays import RATE
 from voxgate_models.replay.fingerprint import Fingerprint
-from voxgate_models.replay.probe import Probe
+from voxgate_models.replay.query import ReplayQuery
 
 SECONDS = np.arange(RATE) / RATE
 CYCLES = np.cumsum(150 + 30 * np.sin(9 * SECONDS) + 8 * np.sin(31 * SECONDS)) / RATE
@@ -23,11 +23,11 @@ def test_the_stored_words_are_those_of_the_first_release():
 
 
 def test_a_fingerprint_of_the_first_release_catches_a_reversed_copy():
-    assert Probe.of(VOWEL[::-1]).repeats([Fingerprint.from_bytes(RELEASED)])
+    assert ReplayQuery.of(VOWEL[::-1]).repeats([Fingerprint.from_bytes(RELEASED)])
 
 
 def test_a_probe_is_stored_as_an_enrolled_clip_is():
-    assert Probe.of(VOWEL).fingerprint.to_bytes() == Fingerprint.of(VOWEL).to_bytes()
+    assert ReplayQuery.of(VOWEL).fingerprint.to_bytes() == Fingerprint.of(VOWEL).to_bytes()
 
 
 def test_a_fingerprint_holds_neither_level_nor_polarity():

@@ -8,6 +8,8 @@ from voxgate.admin.integrity import structure
 from voxgate.admin.integrity.models import voice_faults
 from voxgate.engine import build_engine, find_engine
 from voxgate.errors import SetupError
+from voxgate.gallery.cache import GalleryCache
+from voxgate.gallery.lookalikes import lookalike_pairs
 from voxgate.gallery.voices import VoiceStore
 from voxgate.settings import Settings
 from voxgate.storage.database import Database
@@ -45,6 +47,14 @@ def find_faults(
             )
         except (DamagedData, ValueError) as error:
             yield f"Speaker {speaker_id!r}: cannot be rebuilt. {error}"
+
+
+def find_lookalikes(database: Database, settings: Settings) -> list[tuple[str, str]]:
+    """Pairs of ids that have one voice. These are no faults, since an admin may have allowed them."""
+    engine = _engine_of_stored_models(database, settings)
+    with database.read() as connection:
+        voices = VoiceStore(open_vault(settings, read_state(connection)), engine.version)
+    return lookalike_pairs(engine, GalleryCache(database, voices, read_state).latest().gallery)
 
 
 def _engine_of_stored_models(database: Database, settings: Settings) -> Engine:

@@ -11,12 +11,13 @@ from voxgate.audio.lossless import unpack
 from voxgate.gallery.voices import VoiceStore, as_stored
 from voxgate.storage.database import Database
 from voxgate.storage.tables import voiceprints
-from voxgate_models.arrays import Floats
+from voxgate_models.arrays import Floats, unit
 from voxgate_models.engine import Engine
-from voxgate_models.voiceprint import Voiceprint
+from voxgate_models.speakers.voiceprint import Voiceprint
 
 # The distance allowed between unit vectors: more than another processor's rounding, far less than one clip's effect.
 VECTOR_TOLERANCE = 0.05
+SAME_CODEBOOK = 0.9  # a cosine
 # The relative difference allowed in pitch and in the length of speech.
 NUMBER_TOLERANCE = 0.02
 
@@ -52,22 +53,26 @@ def voice_faults(database: Database, voices: VoiceStore, engine: Engine, speaker
 
 
 def _difference(stored: Voiceprint, rebuilt: Voiceprint) -> str | None:
-    if stored.bands.keys() != rebuilt.bands.keys():
-        return "bands"
-    for band, model in stored.bands.items():
-        other = rebuilt.bands[band]
-        if not _agree(model.levels * np.float32(model.step), other.levels * np.float32(other.step)):
-            return f"{band}-band model"
-        if not _agree(model.embedding, other.embedding):
-            return f"{band}-band embedding"
+    if not _agree(stored.gmm_means, rebuilt.gmm_means):
+        return "GMM"
+    # Rounding can move a frame from one LBG cell to another, so codebooks are compared by what they add up to.
+    if (
+        stored.codebook.shape != rebuilt.codebook.shape
+        or _mean_cosine(stored.codebook, rebuilt.codebook) < SAME_CODEBOOK
+    ):
+        return "codebook"
     if not _is_close(stored.pitch_hz, rebuilt.pitch_hz):
         return "pitch"
     return None if _is_close(stored.speech_seconds, rebuilt.speech_seconds) else "length of speech"
 
 
 def _agree(first: Floats, second: Floats) -> bool:
-    return first.shape == second.shape and bool(np.linalg.norm(first - second) <= VECTOR_TOLERANCE)
+    return first.shape == second.shape and bool(np.linalg.norm(first - second, axis=-1).max() <= VECTOR_TOLERANCE)
 
 
 def _is_close(first: float, second: float) -> bool:
     return math.isclose(first, second, rel_tol=NUMBER_TOLERANCE)
+
+
+def _mean_cosine(first: Floats, second: Floats) -> float:
+    return float(unit(first.sum(axis=0)) @ unit(second.sum(axis=0)))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, exists, false, func, select
 from voxgate.gallery.consent import is_consent
 from voxgate.gallery.voices import READY_SECONDS, VoiceStore
 from voxgate.storage.tables import clips, events, metadata, speakers, subgroups, voiceprints, zones
-from voxgate_models.pitch_tree import BRANCH_EDGES_HZ, LEAF_CAPACITY, Leaf, branch_of
+from voxgate_models.search.pitch_tree import BRANCH_EDGES_HZ, LEAF_CAPACITY, Leaf, branch_of
 
 
 def dangling_rows(connection: Connection) -> Iterator[str]:

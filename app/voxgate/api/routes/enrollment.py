@@ -26,7 +26,10 @@ async def add_enrollments(
     service: CurrentService,
     caller: Caller,
     speaker_id: SpeakerId,
-    force: Annotated[bool, Query(description="Admins only: add clips that sound like another person.")] = False,
+    force: Annotated[
+        bool, Query(description="Admins only: add clips despite any doubt about whose voice they hold.")
+    ] = False,
+    channel: Annotated[int | None, Query(ge=1, description="Take this channel alone, counting from 1.")] = None,
 ) -> Enrolled:
     """Add clips to a speaker, all or none, creating the speaker if they are new."""
     settings, limits = service.settings, service.settings.audio_limits
@@ -35,7 +38,9 @@ async def add_enrollments(
 
         def work(models: Models) -> Enrolled:
             repository, gallery, engine = models.repository, models.gallery, models.engine
-            return enroll(repository, gallery, engine, settings, caller, speaker_id, uploads, force=force)
+            return enroll(
+                repository, gallery, engine, settings, caller, speaker_id, uploads, force=force, channel=channel
+            )
 
         return await place.run(lambda: service.engines.run(work), DEADLINE_SECONDS)
 

@@ -36,6 +36,7 @@ class Options(BaseModel):
 
     top: int = Field(5, ge=1, le=100, description="How many candidates to list.")
     zone: Zone | None = Field(None, description="Admit only speakers who have this zone.")
+    channel: int | None = Field(None, ge=1, description="Hear this channel alone, counting from 1.")
 
 
 def _documented(*options: str) -> dict[str, Any]:
@@ -44,14 +45,14 @@ def _documented(*options: str) -> dict[str, Any]:
     return AUDIO_BODY | {"parameters": [*parameters, IDEMPOTENCY_KEY]}
 
 
-@router.post("/v1/identify", response_model=Answer, openapi_extra=_documented("top", "zone"))
+@router.post("/v1/identify", response_model=Answer, openapi_extra=_documented("top", "zone", "channel"))
 @allow(Role.DOOR, cache_key=True)
 async def identify(request: Request) -> Response:
     """Tell who is speaking, among everyone enrolled."""
     return await _answer(request, claimed_id=None)
 
 
-@router.post("/v1/speakers/{speaker_id}/verify", response_model=Answer, openapi_extra=_documented("zone"))
+@router.post("/v1/speakers/{speaker_id}/verify", response_model=Answer, openapi_extra=_documented("zone", "channel"))
 @allow(Role.DOOR, cache_key=True)
 async def verify(request: Request, speaker_id: SpeakerId) -> Response:
     """Tell whether it is this speaker who is speaking."""
@@ -64,7 +65,9 @@ async def _answer(request: Request, claimed_id: str | None) -> Response:
         options = Options.model_validate(dict(request.query_params))
     except ValidationError as error:
         raise InvalidRequest(describe_faults(error.errors())) from None
-    question = Question(caller, options.zone, options.top, claimed_id, request.headers.get("idempotency-key"))
+    question = Question(
+        caller, options.zone, options.top, claimed_id, options.channel, request.headers.get("idempotency-key")
+    )
     watch, limits = Stopwatch(service.metrics), question.audio_limits(service.settings)
     with service.recognition_threads.admit(request, caller) as place:
         (upload,) = await read_uploads(place.request, limits, most=1)

@@ -7,7 +7,9 @@ from fastapi.responses import StreamingResponse
 from voxgate.api.access import Caller
 from voxgate.api.roles import allow
 from voxgate.api.routes import new_router
-from voxgate.api.service import CurrentRepository
+from voxgate.api.service import CurrentRepository, CurrentService
+from voxgate.gallery.lookalikes import Lookalikes, lookalikes_of
+from voxgate.jobs.engines import Models
 from voxgate.keys.schemas import Role
 from voxgate.paging import Page
 from voxgate.speakers import edit, search
@@ -58,6 +60,19 @@ def patch_speaker(repository: CurrentRepository, caller: Caller, speaker_id: Spe
 def delete_speaker(repository: CurrentRepository, caller: Caller, speaker_id: SpeakerId) -> None:
     """Erase a speaker's audio, models and details, and replace their id in the audit trail."""
     edit.delete_speaker(repository, caller, speaker_id)
+
+
+@router.get("/v1/speakers/{speaker_id}/lookalikes")
+def get_lookalikes(service: CurrentService, speaker_id: SpeakerId) -> Lookalikes:
+    """Other ids that have this speaker's voice. A door can name neither while both are in force."""
+
+    def work(models: Models) -> Lookalikes:
+        with models.repository.database.snapshot() as connection:
+            search.require_row(connection, speaker_id)
+            voiceprint = models.repository.voices.ready_voiceprint(connection, speaker_id)
+        return lookalikes_of(models.engine, models.gallery.latest().gallery, speaker_id, voiceprint)
+
+    return service.engines.run(work)
 
 
 class ZipResponse(StreamingResponse):

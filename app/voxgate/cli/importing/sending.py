@@ -127,6 +127,9 @@ class Sender:
         if error.code == "different_voice" and len(batch) == 2 and not self._has_voice(result):
             self._skip(files, "These two files are different voices. Remove the one that is not theirs.", result)
             return []
+        if error.code == "already_enrolled" and error.clip is None:  # in halves, they might each slip through
+            self._skip(files, _reason(error), result)
+            return []
         if error.clip is None or isinstance(error, TooLarge):
             return [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         index = error.clip - 1
@@ -147,4 +150,7 @@ def _reason(error: ApiError) -> str:
     """The service's message, reworded for one skipped file, because the importer goes on to enrol the others."""
     if error.code == "different_voice":
         return "It is not the voice of this speaker's other files. If it is theirs, use `voxgate enroll --force`."
-    return error.detail.replace(f"Clip {error.clip}", "It", 1).removesuffix(" Nothing was enrolled.")
+    reason = error.detail.replace(f"Clip {error.clip}", "It", 1).replace(
+        "send it with ?force=true", "use `voxgate enroll --force`"
+    )
+    return reason.replace(", so nothing was enrolled", "").removesuffix(" Nothing was enrolled.")

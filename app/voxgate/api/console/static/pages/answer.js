@@ -14,6 +14,8 @@ const REASONS = {
   no_speech: ["No speech was heard", "Check the microphone, and let one person speak."],
   too_short: ["Too short", "Say a whole sentence."],
   too_noisy: ["Too noisy", "Move closer to the microphone, or somewhere quieter."],
+  whispered: ["Whispered", "Speak aloud, in your usual voice."],
+  several_voices: ["Several voices", "Let one person speak alone."],
   uncertain: ["Not sure", "It was close. Speak again, for a little longer."],
   replay: ["Heard before", "This very recording has been played already."],
   not_allowed: ["Recognised, but not allowed", "They are disabled, expired, without this zone, or have refused consent."],

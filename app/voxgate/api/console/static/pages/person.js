@@ -4,7 +4,7 @@ import { speakerPath } from "../api.js";
 import { button, linkButton } from "../ui/buttons.js";
 import { confirmFirst } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { toast } from "../ui/feedback.js";
+import { notice, toast } from "../ui/feedback.js";
 import { date, hertz, NOTHING, seconds, time } from "../ui/format.js";
 import { address, card, figures, heading } from "../ui/page.js";
 import { nameOf, statusBadge } from "../ui/speaker.js";
@@ -57,7 +57,18 @@ export async function personPage({ api, me, id }) {
   const speaker = await api.get(path);
   show(speaker);
   const beside = h("div.stack", card("Recordings", recordings), isAdmin && dataCard(api, id));
-  return [summary, h("div.columns", card("Details", detailsForm(speaker, me, save)), beside)];
+  const lookalikes = h("div.stack", { hidden: true });
+  if (isAdmin) showLookalikes(api, path, lookalikes);
+  return [summary, lookalikes, h("div.columns", card("Details", detailsForm(speaker, me, save)), beside)];
+}
+
+async function showLookalikes(api, path, place) {
+  // While voiceprints are being rebuilt there is no answer, and the rest of the page still works.
+  const { items } = await api.get(`${path}/lookalikes`).catch(() => ({ items: [] }));
+  const advice = ". A door can name neither until one is deleted, disabled or expired.";
+  const line = (other) => ["This voice is also enrolled as ", h("a", { href: address("people", other) }, h("bdi", other)), advice];
+  place.hidden = !items.length;
+  fill(place, items.map((other) => notice("warn", "One voice, two ids", line(other))));
 }
 
 function dataCard(api, id) {

@@ -20,13 +20,34 @@ const WARNING_TITLES = {
   noise: "Noisy",
   narrow_band: "Telephone quality",
   lookalike: "A familiar voice",
+  doubtful_voice: "Is this the same person?",
   duplicate: "Already enrolled",
 };
 const TIPS = [
   "Find a quiet place, and speak as you would at the door, about a hand's length from the microphone.",
   "Two or three passages fill the bar. Slips do not matter, and pauses do not count.",
 ];
-const OTHER_VOICE = "It does not match the rest of their speech, so nothing was added. Check who is speaking.";
+// The refusals that an admin may override: a title, a text, and the question and consequence of overriding.
+const DOUBTS = {
+  different_voice: [
+    "That sounds like another voice",
+    "It does not match the rest of their speech, so nothing was added. Check who is speaking.",
+    "Is it the same person?",
+    "If it is someone else, they will be let in wherever this person is.",
+  ],
+  several_voices: [
+    "More than one person is speaking",
+    null,
+    "Is it all one person?",
+    "If someone else speaks in it, they may be let in wherever this person is.",
+  ],
+  already_enrolled: [
+    "This voice is enrolled already",
+    null,
+    "Are these two people?",
+    "If they sound this alike, a door may be unable to tell which of them is speaking.",
+  ],
+};
 
 export async function recordPage({ api, me, id, signal }) {
   let speaker = await api.get(speakerPath(id));
@@ -74,19 +95,21 @@ export async function recordPage({ api, me, id, signal }) {
     ];
   }
 
-  function otherVoice(error, body) {
-    const consequence = "If it is someone else, they will be let in wherever this person is.";
+  function doubt(error, body) {
+    const [title, plainText, question, consequence] = DOUBTS[error.code];
     const force = async () => message.replaceWith(h("div.stack", await enrol(body, true)));
-    const ask = () => confirmFirst("Is it the same person?", consequence, "Add the speech", force);
+    const ask = () => confirmFirst(question, consequence, "Add the speech", force);
     const override = me.role === "admin" ? [button("Add it anyway…", ask)] : [];
-    // Only the service's own words say which of several files it was.
-    const text = body instanceof FormData && body.getAll("audio").length > 1 ? error.message : OTHER_VOICE;
-    const message = notice("bad", "That sounds like another voice", text, ...override);
+    // Only the service's own words say which of several files it was, when each voice spoke, or whose it is.
+    const isOneOfMany = body instanceof FormData && body.getAll("audio").length > 1;
+    const [cause] = error.message.split(", so nothing was enrolled");
+    const text = plainText && !isOneOfMany ? plainText : `${cause}, so nothing was added.`;
+    const message = notice("bad", title, text, ...override);
     return message;
   }
 
   const onAudio = (body) =>
-    enrol(body).catch((error) => (error.code === "different_voice" ? otherVoice(error, body) : Promise.reject(error)));
+    enrol(body).catch((error) => (error.code in DOUBTS ? doubt(error, body) : Promise.reject(error)));
 
   show();
   return [

@@ -1,0 +1,1 @@
+"""The encoder that ships: a small network that runs in NumPy."""

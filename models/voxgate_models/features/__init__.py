@@ -1,0 +1,1 @@
+"""From samples to what the engine measures on them: spectra, voice activity, pitch and windows of speech."""

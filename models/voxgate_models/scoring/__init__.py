@@ -1,0 +1,1 @@
+"""From likelihood ratios to a decision: calibration, the threshold and the verdict."""

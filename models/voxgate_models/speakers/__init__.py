@@ -1,0 +1,1 @@
+"""What is learnt about one speaker: an LBG codebook and a GMM over the vectors of their windows of speech."""

@@ -1,0 +1,1 @@
+"""Fitting and checking the constants that scoring uses, for `voxgate calibrate`."""

@@ -1,0 +1,1 @@
+"""Training the built-in encoder, for `voxgate train-background`."""
