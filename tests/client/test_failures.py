@@ -146,7 +146,7 @@ def test_both_clients_show_the_same_documented_methods():
     )
     del blocking["close"], asynchronous["aclose"]
     assert blocking == asynchronous
-    assert list(inspect.signature(Client(URL, KEY).verify).parameters) == ["speaker_id", "audio", "zone"]
+    assert list(inspect.signature(Client(URL, KEY).verify).parameters) == ["speaker_id", "audio", "zone", "channel"]
 
 
 def test_client_imports_nothing_of_the_service():

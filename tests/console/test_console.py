@@ -10,7 +10,7 @@ from voxgate_models.synthetic import Voice
 
 MARKUP = '<img src=x onerror="alert(1)"> & <b>bold'
 # Each test enrols voices of its own, since they share a server.
-MEMBER, STRANGER, FILED, OTHER, LEAVER = 2, 6, 8, 11, 5
+MEMBER, STRANGER, FILED, OTHER, LEAVER, TWICE = 2, 6, 8, 11, 5, 1
 
 
 def test_person_enrolled_at_the_microphone_is_recognised_and_a_stranger_is_not(visitor, server):
@@ -46,6 +46,24 @@ def test_enrolment_from_files_explains_silence_and_another_voice(visitor, server
     assert len(server.api.read("/v1/speakers/filed")["enrollments"]) == 1
 
 
+def test_second_id_for_one_voice_is_refused_until_confirmed_and_then_pointed_out(visitor, server):
+    server.api.enroll("first-id", enrolment(TWICE), force=True)
+    server.api.request("PUT", "/v1/speakers/second-id", json={})
+    visitor.sign_in()
+    visitor.open("People")
+    visitor.open("second-id")
+    visitor.open("Add speech")
+    visitor.choose_file(enrolment(TWICE))
+    visitor.sees("is the voice of 'first-id', so nothing was added.")
+    visitor.press("Add it anyway…")
+    visitor.press("Add the speech")
+    visitor.sees("A familiar voice")
+    visitor.open("Their details")
+    visitor.sees("This voice is also enrolled as first-id")
+    for speaker_id in ("first-id", "second-id"):
+        server.api.request("DELETE", speaker_path(speaker_id))
+
+
 def test_names_stay_text_on_every_page(visitor, server):
     speaker_id = f"{MARKUP} 100%?#"
     server.api.request("PUT", speaker_path(speaker_id), json={"name": MARKUP, "zones": [MARKUP], "consent": MARKUP})
@@ -60,7 +78,7 @@ def test_names_stay_text_on_every_page(visitor, server):
 
 
 def test_person_is_found_edited_exported_and_deleted(visitor, server):
-    server.api.enroll("leaver", enrolment(LEAVER))
+    server.api.enroll("leaver", enrolment(LEAVER), force=True)
     visitor.sign_in()
     visitor.open("Subgroups")
     visitor.sees("People by pitch")

@@ -19,10 +19,10 @@ def check(data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
         faults = list(find_faults(database, settings, lambda ids: progress.track(ids, description="Rebuilding")))
         speakers = int(progress.tasks[0].total or 0)
         lookalikes = find_lookalikes(database, settings)
-    for first, second in lookalikes:
-        say(f"Note: {first!r} and {second!r} have the same voice. Delete or disable one, or have doors verify them.")
     for fault in faults:
         say(fault)
+    for first, second in lookalikes:
+        say(f"Note: {first!r} and {second!r} have the same voice. Delete or disable one, or have doors verify them.")
     say(f"Checked {counted(speakers, 'speaker')}: {counted(len(faults), 'fault') if faults else 'no faults'}.")
     if faults:
         raise typer.Exit(FAULTS_FOUND)

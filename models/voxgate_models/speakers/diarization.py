@@ -16,7 +16,7 @@ LEAST_SEGMENTS = 3  # with fewer, nothing shows how much one voice varies
 MOST_SEGMENTS = 120  # a longer recording gets longer segments, of which only the middle is encoded
 MOST_VOICES = 8
 # Two groups of segments are two people above this `_separation`. About 1 in 100 recordings of one person exceeds it.
-SEPARATION = 0.45
+SEPARATION = 0.5
 AMPLE_SEGMENTS = 8  # more in a group make no smaller a difference count, since one voice drifts over a long recording
 
 

@@ -40,6 +40,7 @@ ROUTES = {
     ("GET", "/v1/events"): set(),
     ("GET", "/v1/events.csv"): set(),
     ("GET", "/v1/speakers/{speaker_id}/export"): set(),
+    ("GET", "/v1/speakers/{speaker_id}/lookalikes"): set(),
     ("POST", "/v1/webhooks"): set(),
     ("GET", "/v1/webhooks"): set(),
     ("PATCH", "/v1/webhooks/{webhook_id}"): set(),

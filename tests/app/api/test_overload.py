@@ -18,6 +18,7 @@ from tests.support.raw import announced, status_from
 from tests.support.service import ADMIN_KEY, enrolment, problem, speech, wait_until
 from voxgate.api import overload
 from voxgate.api.overload import KEY_PLACES, LARGE_PLACES, Lane
+from voxgate_models.features.speech import Speech
 
 ENROL, IDENTIFY = "/v1/speakers/new/enrollments", "/v1/identify"
 
@@ -31,15 +32,14 @@ def first_status(server, path, size_bytes, key=ADMIN_KEY):
 def test_flood_of_one_kind_is_shed_and_leaves_the_other_kind_alone(sqlite_site, monkeypatch, flooded):
     with sqlite_site.app() as api, ThreadPoolExecutor(KEY_PLACES + 20) as pool:
         door = open_lobby(api)
-        engine_class, go_on = type(api.engine), threading.Event()
-        hear = engine_class.hear
+        go_on, hear = threading.Event(), Speech.detected
 
         def slowly(*arguments):
             if threading.current_thread().name.startswith(flooded):
                 go_on.wait(60)
             return hear(*arguments)
 
-        monkeypatch.setattr(engine_class, "hear", slowly)
+        monkeypatch.setattr(Speech, "detected", slowly)
         send = api.try_identify if flooded == "recognition" else partial(api.try_enroll, "new")
         responses = (
             each.result() for each in as_completed([pool.submit(send, SILENCE) for _ in range(KEY_PLACES + 20)])
@@ -67,16 +67,15 @@ def test_burst_of_a_few_dozen_is_served_in_full(sqlite_site):
 @contextmanager
 def hearing_held(api, monkeypatch):
     """Work on silence waits until the block ends. Yields the list of those that have begun."""
-    engine_class, go_on, begun = type(api.engine), threading.Event(), []
-    hear = engine_class.hear
+    go_on, begun, hear = threading.Event(), [], Speech.detected
 
-    def held(engine, samples):
+    def held(samples):
         if not samples.any():
             begun.append(1)
             go_on.wait(60)
-        return hear(engine, samples)
+        return hear(samples)
 
-    monkeypatch.setattr(engine_class, "hear", held)
+    monkeypatch.setattr(Speech, "detected", held)
     try:
         yield begun
     finally:

@@ -29,7 +29,7 @@ def checked_subgroups(api):
 
 def test_concurrent_enrolments_through_two_processes_split_and_lose_nobody(api, site):
     with site.serve() as other, ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda n: (api, other.api)[n % 2].enroll(f"p{n}", speech(1, 8)), range(36)))
+        list(pool.map(lambda n: (api, other.api)[n % 2].enroll(f"p{n}", speech(1, 8), force=True), range(36)))
         assert sorted(subgroup["speakers"] for subgroup in checked_subgroups(api).values()) == [16, 20]
         assert api.service.engines.own.gallery.latest().gallery.size == 36
         for number in range(1, 36):

@@ -29,7 +29,7 @@ def test_each_request_has_a_json_line_with_its_id_and_no_key_or_person(sqlite_si
 
 def test_crash_is_answered_with_its_request_id(sqlite_site, monkeypatch):
     with sqlite_site.app() as api:
-        monkeypatch.setattr(type(api.engine), "hear", lambda *_: 1 / 0)
+        monkeypatch.setattr(type(api.engine), "recognise", lambda *_: 1 / 0)
         http = TestClient(api.http.app, raise_server_exceptions=False)
         http.app_state.update(api.http.app_state)
         response = Api(http).try_identify(SILENCE)

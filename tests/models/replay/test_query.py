@@ -46,7 +46,7 @@ def test_any_excerpt_at_any_volume_is_a_repeat(start, length, gain_db):
     ids=["mp3", "opus", "aac", "mu-law"],
 )
 def test_a_re_encoded_excerpt_is_a_repeat(save):
-    assert repeats(decode_all([Upload(save(RECORDING[12_345:50_000]))], AudioLimits())[0])
+    assert repeats(decode_all([Upload(save(RECORDING[12_345:50_000]))], AudioLimits())[0][1])
 
 
 def test_an_excerpt_hidden_in_fresh_speech_or_silence_is_a_repeat():
