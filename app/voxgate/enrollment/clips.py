@@ -101,8 +101,13 @@ def _several_voices(upload: Upload, voices: Sequence[HeardVoice]) -> SeveralVoic
 def _is_clipped(samples: Samples) -> bool:
     """Whether samples pile up near the peak, where speech has ever fewer. Resampling has rounded off any flat tops."""
     size = np.abs(samples)
-    (below, at_peak), _ = np.histogram(size, np.array([0.5, 0.75, 1]) * size.max())
-    return bool(at_peak > CLIPPED_SHARE * len(samples) and at_peak > 0.5 * below)
+
+    def piles_up(peak: float, least_ratio: float) -> bool:
+        (below, at_peak), _ = np.histogram(size, [0.5 * peak, 0.75 * peak, np.inf])
+        return bool(at_peak > CLIPPED_SHARE * len(samples) and at_peak > least_ratio * below)
+
+    # After heavy clipping, resampling overshoots far beyond the pile, so the very highest samples are left out too.
+    return piles_up(float(size.max()), 0.5) or piles_up(float(np.quantile(size, 0.998)), 0.75)
 
 
 def _warnings(upload: Upload, utterance: Utterance) -> Iterator[EnrollmentWarning]:

@@ -65,8 +65,8 @@ def test_poor_recordings_and_a_second_id_earn_warnings(sqlite_site):
     with sqlite_site.app() as api:
         api.enroll("alice", enrolment(1))
         assert codes(api.enroll("twin", wav(samples), force=True)) == {"lookalike"}
-        for rate in (16000, 44100, 48000):
-            loud = wav(np.clip(at_rate(samples, rate) / samples.std() / 2, -1, 1), rate)
+        for rate, gain in ((16000, 0.5), (44100, 0.5), (48000, 0.5), (48000, 2)):
+            loud = wav(np.clip(gain * at_rate(samples, rate) / samples.std(), -1, 1), rate)
             assert "clipping" in codes(api.enroll("loud", loud, force=True))
         assert "noise" in codes(api.enroll("noisy", wav(samples + noise), force=True))
         assert "narrow_band" in codes(api.enroll("phone", wav(resample_poly(samples, 1, 2), 8000), force=True))
