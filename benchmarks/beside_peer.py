@@ -19,7 +19,7 @@ def main() -> None:
     probes = trials.probes(EVAL, "same")[::3]
     enrolments = {name: form(*(wav(clip.read()) for clip in people[name])) for name in members}
     requests = {
-        "enrol 24 s": [(f"/v1/speakers/{name}/enrollments", body) for name, body in enrolments.items()],
+        "enrol 24 s": [(f"/v1/speakers/{name}/enrollments?force=true", body) for name, body in enrolments.items()],
         "member": [("/v1/identify", form(wav(clip.read()))) for clip in probes if clip.speaker in members],
         "stranger": [("/v1/identify", form(wav(clip.read()))) for clip in probes if clip.speaker not in members],
     }

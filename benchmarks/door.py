@@ -107,7 +107,7 @@ async def overload(server: LiveServer) -> None:
     await flood.at_rate(5 * len(full.milliseconds[200]) / LOAD_SECONDS)
     flood.report("Five times capacity")
     print(f"Peak memory: {before} MB before, {peak_megabytes(server)} MB after")
-    people = ((f"/v1/speakers/{number}/enrollments", enrolment(BYSTANDERS[0])) for number in range(10**6))
+    people = ((f"/v1/speakers/{number}/enrollments?force=true", enrolment(BYSTANDERS[0])) for number in range(10**6))
     await asyncio.gather(beside.in_turn(iter(probe, None)), *(imports.in_turn(people) for _ in range(IMPORTERS)))
     beside.report("One at a time, beside a bulk import")
     imports.report("That import")
@@ -117,7 +117,7 @@ def main(database: str) -> None:
     with tempfile.TemporaryDirectory() as folder, fresh_site(database, Path(folder)) as site, site.serve() as server:
         door = open_lobby(server.api)
         for voice in BYSTANDERS:
-            server.api.enroll(f"bystander {voice}", enrolment(voice))
+            server.api.enroll(f"bystander {voice}", enrolment(voice), force=True)
         key_costs(server, door.key)
         asyncio.run(overload(server))
 

@@ -33,7 +33,7 @@ SPEAKER = "/v1/speakers/{speaker_id}"
 READS = (
     *("/healthz", "/readyz", "/metrics", "/v1/me", "/v1/keys", "/v1/lockouts", "/v1/webhooks", "/v1/subgroups"),
     *("/v1/speakers", "/v1/speakers?q=nobody", SPEAKER, f"{SPEAKER}/export", "/v1/events", "/v1/events.csv"),
-    "/v1/status",
+    *("/v1/status", f"{SPEAKER}/lookalikes"),
 )
 
 
@@ -96,7 +96,7 @@ def time_client(meter: Meter, files: Files) -> None:
             with meter.timing("Client.verify"):
                 client.verify(speaker_id, clip)
         with meter.timing("Client.enroll"):
-            client.enroll("by-client", *files.enrolment)
+            client.enroll("by-client", *files.enrolment, force=True)
     with ThreadPoolExecutor(1) as pool:  # Playwright's event loop has this thread
         pool.submit(asyncio.run, asynchronously()).result()
 
@@ -107,7 +107,13 @@ def time_commands(meter: Meter, site: Site, files: Files) -> None:
     for name, clip in enumerate([probe, *files.enrolment]):
         (site.folder / f"{name}.wav").write_bytes(clip)
     environment = site.environment(url=meter.server.url, key=ADMIN_KEY)
-    for line in ("--help", "identify 0.wav", f"verify {speaker_id} 0.wav", "enroll new 1.wav 2.wav 3.wav", "events"):
+    for line in (
+        "--help",
+        "identify 0.wav",
+        f"verify {speaker_id} 0.wav",
+        "enroll --force new 1.wav 2.wav 3.wav",
+        "events",
+    ):
         with meter.timing(f"voxgate {line.split()[0]}"):
             command = [sys.executable, "-m", "voxgate", *line.split()]
             result = subprocess.run(command, env=environment, cwd=site.folder, capture_output=True)

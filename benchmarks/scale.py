@@ -54,7 +54,7 @@ class Trial:
 
     def change(self) -> None:
         time.sleep(BUSY_SECONDS)  # or the enrolment gives way to the decisions before it
-        self.meter.time("Enrol 24 s", "POST", f"{NEWCOMER}/enrollments", *next(self._newcomers))
+        self.meter.time("Enrol 24 s", "POST", f"{NEWCOMER}/enrollments?force=true", *next(self._newcomers))
         self._catch_up()
         self.meter.time("Delete", "DELETE", NEWCOMER)
         self._catch_up()
@@ -73,7 +73,7 @@ class Trial:
         for number, clip in enumerate(islice(cycle([*self._members.values(), *self._strangers]), requests), 1):
             self.meter.send("POST", "/v1/identify", clip)
             if number % REQUESTS_A_CHANGE == 0:
-                self.meter.send("POST", f"{NEWCOMER}/enrollments", *next(self._newcomers))
+                self.meter.send("POST", f"{NEWCOMER}/enrollments?force=true", *next(self._newcomers))
                 self.meter.send("DELETE", NEWCOMER)
             if number * 4 % requests < 4:
                 megabytes.append(f"{self.meter.megabytes():.0f}")

@@ -84,7 +84,7 @@ class Ledger:
     def _enroll(self, api: Api, speaker_id: str, held: Held, seconds: tuple[int, ...]) -> None:
         files = [("audio", speech(_voice(speaker_id), length, length)) for length in seconds]
         after, path = held._replace(clip_seconds=held.clip_seconds + seconds), f"{speaker_path(speaker_id)}/enrollments"
-        self._change(api, "enrolments", speaker_id, after, "POST", path, files=files)
+        self._change(api, "enrolments", speaker_id, after, "POST", f"{path}?force=true", files=files)
 
     def _identify(self, api: Api, speaker_id: str) -> None:
         answer = api.identify(speech(_voice(speaker_id)))
