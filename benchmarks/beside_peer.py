@@ -1,17 +1,19 @@
 """What the outside benchmark's `speed` leaves out, in turns with the peer: python -m benchmarks.beside_peer
 
-Median milliseconds over HTTP with 100 enrolled: enrolling 24 s, and identifying a member and a stranger. With
-VOXGATE_NEURAL_MODEL set, every stranger is a probe that needs the network.
+Median milliseconds over HTTP with 100 enrolled: enrolling 24 s, and identifying a member and a stranger.
 """
 
+import sys
 import time
 
 import numpy as np
 
-from benchmarks.scenes import EVAL, trials
+from tests.support.shared import shared
 
-# isort: split
-from service import PEER, form, running, wav  # beside `trials`, which put them on the path
+EVAL = shared("speech/eval")
+sys.path.append(str(shared("bench")))
+import trials  # noqa: E402
+from service import PEER, form, running, wav  # noqa: E402
 
 
 def main() -> None:
